@@ -1,0 +1,1 @@
+"""Reach any pose with a Franka Panda, from a depth camera, on a CPU."""

@@ -1,0 +1,1 @@
+"""Poses, primitive shapes and indexes of point clouds."""

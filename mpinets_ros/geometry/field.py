@@ -1,0 +1,139 @@
+"""The scene as the policy senses it: the nearest surface point, and how hidden a place is.
+
+Space is cut into 4 cm cells of eight 2 cm octants. An octant keeps its most central point, and
+each cell knows the nearest occupied one. So the answers hardly depend on a cloud's density.
+The same functions fill and read a field when planning and, on CPU or GPU, when training.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mpinets_ros.compiled import Array, Vector, inner
+from mpinets_ros.geometry.vectors import minus, vector
+
+# A point's code is three 10-bit counts of UNIT from ORIGIN. The grid holds all the arm can touch.
+UNIT, CELL = 0.0025, 0.04
+ORIGIN = (-1.12, -1.12, -0.52)
+CELLS = (56, 56, 48)
+NO_POINT = (1 << 30) - 1  # the code of a far corner
+
+# Cells lie in one flat array, with enough empty ones around that a sweep needs no bounds.
+SWEEP = 7  # cells searched each way
+STRIDE_Y = CELLS[2] + SWEEP + 1
+STRIDE_X = (CELLS[1] + SWEEP + 1) * STRIDE_Y
+FIRST_CELL = (SWEEP + 1) * STRIDE_X
+LAST_CELL = FIRST_CELL + CELLS[0] * STRIDE_X
+SIZE = LAST_CELL + FIRST_CELL
+SLOT_BITS = 18
+SLOT_MASK = (1 << SLOT_BITS) - 1
+NO_CELL = 1 << 28  # further than any cell, and slot 0
+FAR = 0.26  # metres beyond which a field sees nothing
+PIXELS = 256  # across the image of all directions from the camera
+
+
+class Field(NamedTuple):
+    nearest: Array  # (SIZE,) int32: squared cells to the nearest occupied cell, then its slot
+    octants: Array  # (slots, 8) int32 codes. Slot 0 is always empty
+    ranges: Array  # (PIXELS ** 2,) float32: distance to the first surface in each direction
+    camera: Array  # (4,) float32: its position and 1, or zeros if every surface is known
+
+
+@inner
+def encode(point: Vector) -> int:
+    """NO_POINT for a point outside the grid, or not finite."""
+    x, y, z = minus(point, ORIGIN)
+    x, y, z = x * (1 / UNIT), y * (1 / UNIT), z * (1 / UNIT)
+    if 0 <= x < 16 * CELLS[0] and 0 <= y < 16 * CELLS[1] and 0 <= z < 16 * CELLS[2]:
+        return int(x) << 20 | int(y) << 10 | int(z)
+    return NO_POINT
+
+
+@inner
+def decode(code: int) -> Vector:
+    x, y, z = (code >> 20) + 0.5, (code >> 10 & 1023) + 0.5, (code & 1023) + 0.5
+    return ORIGIN[0] + UNIT * x, ORIGIN[1] + UNIT * y, ORIGIN[2] + UNIT * z
+
+
+@inner
+def cell_at(x: int, y: int, z: int) -> int:
+    return FIRST_CELL + x * STRIDE_X + y * STRIDE_Y + z
+
+
+@inner
+def cell_of(code: int) -> int:
+    return cell_at(code >> 24, code >> 14 & 63, code >> 4 & 63)
+
+
+@inner
+def octant_of(code: int) -> int:
+    return code >> 21 & 4 | code >> 12 & 2 | code >> 3 & 1
+
+
+@inner
+def centrality(code: int) -> int:
+    """Of an octant's points, the one with the least of this is kept. NO_POINT has the most."""
+    x, y, z = 2 * (code >> 20 & 7) - 7, 2 * (code >> 10 & 7) - 7, 2 * (code & 7) - 7
+    return (x * x + y * y + z * z) << 30 | code
+
+
+@inner
+def sweep(source: Array, cell: int, stride: int) -> int:
+    """One cell of one of the three passes, along z, y and x, that spread `nearest`."""
+    best = source[np.uint64(cell)]
+    for k in range(1, SWEEP + 1):
+        either = min(source[np.uint64(cell - k * stride)], source[np.uint64(cell + k * stride)])
+        best = min(best, np.int32(either + (k * k << SLOT_BITS)))
+    return int(best)
+
+
+@inner
+def sight_line(camera: Array, point: Vector) -> tuple[int, float]:
+    """The pixel of a point in an octahedral image, and its range as a sum of |x|, |y| and |z|."""
+    x, y, z = minus(point, vector(camera))
+    reach = abs(x) + abs(y) + abs(z) + 1e-6
+    u, v = x / reach, y / reach
+    if z > 0:
+        u, v = math.copysign(1 - abs(v), u), math.copysign(1 - abs(u), v)
+    half = PIXELS / 2 - 0.01
+    return int((u + 1) * half) * PIXELS + int((v + 1) * half), reach
+
+
+@inner
+def hidden_depth(field: Field, point: Vector) -> float:
+    """About how many metres a point lies behind what the camera saw; 0 if it is in view."""
+    if field.camera[3] == 0:
+        return 0.0
+    pixel, reach = sight_line(field.camera, point)
+    return float(max(reach - field.ranges[pixel], 0.0))
+
+
+@inner
+def corner_cell(point: Vector, shift: float) -> tuple[int, int, int]:
+    """The cell of a point moved back by `shift` cells, clamped so that the next is in the grid."""
+    x, y, z = minus(point, ORIGIN)
+    return (
+        int(min(max(x * (1 / CELL) - shift, 0.0), CELLS[0] - 1.0)),
+        int(min(max(y * (1 / CELL) - shift, 0.0), CELLS[1] - 1.0)),
+        int(min(max(z * (1 / CELL) - shift, 0.0), CELLS[2] - 1.0)),
+    )
+
+
+@inner
+def nearest_point(field: Field, point: Vector, precise: bool) -> Vector:
+    """A surface point within about 1 cm of the nearest (4 cm unless `precise`), or one beyond FAR."""
+    cx, cy, cz = corner_cell(point, 0.5 if precise else 0.0)
+    x, y, z = minus(point, ORIGIN)
+    ux, uy, uz = int(x * (1 / UNIT)), int(y * (1 / UNIT)), int(z * (1 / UNIT))
+    best, last, before = 1 << 62 | NO_POINT, 0, 0
+    for corner in range(8 if precise else 1):
+        cell = cell_at(cx + (corner >> 2), cy + (corner >> 1 & 1), cz + (corner & 1))
+        slot = field.nearest[np.uint64(cell)] & SLOT_MASK
+        if slot != last and slot != before:
+            last, before = slot, last
+            for octant in range(8):
+                code = field.octants[np.uint64(slot), octant]
+                dx, dy, dz = (code >> 20) - ux, (code >> 10 & 1023) - uy, (code & 1023) - uz
+                best = min(best, (dx * dx + dy * dy + dz * dz) << 30 | code)
+    return decode(best & NO_POINT)

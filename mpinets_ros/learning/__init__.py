@@ -1,0 +1,1 @@
+"""Scenes, the expert, data sets and training."""

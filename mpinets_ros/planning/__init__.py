@@ -1,0 +1,1 @@
+"""From a goal and a cloud to a checked, timed motion."""

@@ -1,0 +1,1 @@
+"""Kinematics, limits and collision geometry of the Panda."""

@@ -1,0 +1,67 @@
+"""The gap between one body of the robot and every point of a cloud."""
+
+import math
+
+from mpinets_ros.compiled import Array, Vector, inner
+from mpinets_ros.geometry.cloud import Cloud
+from mpinets_ros.geometry.field import CELL, ORIGIN, SLOT_BITS, cell_at, corner_cell
+from mpinets_ros.geometry.vectors import add, dot, minus, rotate, to_local
+from mpinets_ros.robot.hulls import box_distance, centre, hull_distance
+from mpinets_ros.robot.model import HALF_EXTENTS, RADII
+
+_HALF_DIAGONAL = CELL * math.sqrt(3) / 2
+
+
+@inner
+def _facing_plane(frame: Array, body: int, point: Vector) -> tuple[float, Vector]:
+    distance, normal = hull_distance(body, to_local(frame, point))
+    return distance, rotate(frame, normal)
+
+
+@inner
+def _extent(frame: Array, body: int, axis: int) -> float:
+    x, y, z = abs(frame[axis, 0]), abs(frame[axis, 1]), abs(frame[axis, 2])
+    boxed = x * HALF_EXTENTS[body, 0] + y * HALF_EXTENTS[body, 1] + z * HALF_EXTENTS[body, 2]
+    return float(min(boxed, RADII[body]))
+
+
+@inner
+def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float) -> tuple[float, Vector, Vector]:
+    """The signed gap, at most `cap`; the nearest point; and the body's outward normal there.
+
+    No point is nearer to a convex body than to one of its planes. So the plane that faces a cell
+    rules out most of its octants, and the plane that faces an octant most of its points.
+    """
+    frame, middle = frames[body], centre(frames, body)
+    best, contact, outward = cap, middle, (0.0, 0.0, 1.0)
+    x, y, z = corner_cell(middle, 0.0)
+    cells_away = math.sqrt(min(cloud.field.nearest[cell_at(x, y, z)] >> SLOT_BITS, 64))
+    if cells_away * CELL - 2 * _HALF_DIAGONAL - RADII[body] >= cap:
+        return best, contact, outward
+    half = _extent(frame, body, 0) + cap, _extent(frame, body, 1) + cap, _extent(frame, body, 2) + cap
+    low, high = corner_cell(minus(middle, half), 0.0), corner_cell(add(middle, half, 1.0), 0.0)
+    for x in range(low[0], high[0] + 1):
+        for y in range(low[1], high[1] + 1):
+            for z in range(low[2], high[2] + 1):
+                slot = cloud.field.nearest[cell_at(x, y, z)]
+                if slot >> SLOT_BITS:
+                    continue
+                cell = add(ORIGIN, (x + 0.5, y + 0.5, z + 0.5), CELL)
+                if box_distance(body, to_local(frame, cell)) - _HALF_DIAGONAL >= best:
+                    continue
+                to_cell, facing = _facing_plane(frame, body, cell)
+                corner = (abs(facing[0]) + abs(facing[1]) + abs(facing[2])) * CELL / 4
+                for octant in range(8 if to_cell - 2 * corner < best else 0):
+                    first, last = cloud.starts[8 * slot + octant], cloud.starts[8 * slot + octant + 1]
+                    side = (octant >> 2) - 0.5, (octant >> 1 & 1) - 0.5, (octant & 1) - 0.5
+                    if first == last or to_cell + dot(facing, side) * CELL / 2 - corner >= best:
+                        continue
+                    normal, offset = facing, to_cell - dot(facing, cell)
+                    for i in range(first, last):
+                        point = cloud.points[i, 0] * 1.0, cloud.points[i, 1] * 1.0, cloud.points[i, 2] * 1.0
+                        if offset + dot(normal, point) < best:
+                            distance, normal = _facing_plane(frame, body, point)
+                            offset = distance - dot(normal, point)
+                            if distance < best:
+                                best, contact, outward = distance, point, normal
+    return best, contact, outward

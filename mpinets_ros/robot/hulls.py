@@ -1,0 +1,112 @@
+"""Distances from the robot's convex bodies to points, to shapes and to each other.
+
+Every distance is a lower bound on the distance from the real mesh.
+"""
+
+import math
+
+import numpy as np
+
+from mpinets_ros.compiled import Array, Vector, compiled, inner
+from mpinets_ros.geometry.convex import gap_function
+from mpinets_ros.geometry.shapes import signed_distance, support
+from mpinets_ros.geometry.vectors import minus, norm, scaled, to_local, to_parent, unrotate, vector
+from mpinets_ros.robot.kinematics import BODIES, body_poses
+from mpinets_ros.robot.model import CENTRES, HALF_EXTENTS, PLANES, RADII, VERTEX_COUNTS, VERTICES
+
+_FINE = np.float32(1 << 20)  # distances are compared as integers of this many per metre...
+_INDEX = 255  # ...with the index in the low byte, so that one vectorised maximum finds both
+
+
+@inner
+def centre(frames: Array, body: int) -> Vector:
+    return to_parent(frames[body], vector(CENTRES[body]))
+
+
+@inner
+def box_distance(body: int, local: Vector) -> float:
+    """A cheap lower bound on the distance to a point in the body's frame."""
+    x = abs(local[0] - CENTRES[body, 0]) - HALF_EXTENTS[body, 0]
+    y = abs(local[1] - CENTRES[body, 1]) - HALF_EXTENTS[body, 1]
+    return max(max(x, y), abs(local[2] - CENTRES[body, 2]) - HALF_EXTENTS[body, 2])
+
+
+@inner
+def hull_distance(body: int, local: Vector) -> tuple[float, Vector]:
+    """Signed distance to a point within 4 m, and the hull's outward normal, in the body's frame."""
+    x, y, z = np.float32(local[0]), np.float32(local[1]), np.float32(local[2])
+    best = np.int32(-(1 << 31))
+    for k in range(PLANES.shape[2]):
+        gap = PLANES[body, 0, k] * x + PLANES[body, 1, k] * y + PLANES[body, 2, k] * z
+        best = max(best, np.int32(np.int32((gap - PLANES[body, 3, k]) * _FINE) << 8 | k))
+    k = int(best & _INDEX)
+    return (best >> 8) / _FINE, (PLANES[body, 0, k] * 1.0, PLANES[body, 1, k] * 1.0, PLANES[body, 2, k] * 1.0)
+
+
+@inner
+def furthest_vertex(frames: Array, body: int, direction: Vector) -> Vector:
+    local = unrotate(frames[body], direction)
+    x, y, z = np.float32(local[0]), np.float32(local[1]), np.float32(local[2])
+    best = np.int32(-(1 << 31))
+    for k in range(VERTEX_COUNTS[body]):
+        along = VERTICES[body, 0, k] * x + VERTICES[body, 1, k] * y + VERTICES[body, 2, k] * z
+        best = max(best, np.int32(np.int32(along * _FINE) << 8 | k))
+    return to_parent(frames[body], vector(VERTICES[body, :, best & _INDEX]))
+
+
+@inner
+def _body_less_body(pair: tuple[Array, int, int], direction: Vector) -> Vector:
+    frames, a, b = pair
+    return minus(
+        furthest_vertex(frames, a, direction), furthest_vertex(frames, b, scaled(direction, -1.0))
+    )
+
+
+@inner
+def _body_less_shape(pair: tuple[Array, int, Array], direction: Vector) -> Vector:
+    frames, body, shape = pair
+    return minus(furthest_vertex(frames, body, direction), support(shape, scaled(direction, -1.0)))
+
+
+_body_gap, _shape_gap = gap_function(_body_less_body), gap_function(_body_less_shape)
+
+
+@inner
+def self_gap(frames: Array, a: int, b: int, enough: float) -> tuple[float, Vector]:
+    """The gap between two bodies, tight unless above `enough`, and the way that moves b clear."""
+    apart = minus(centre(frames, b), centre(frames, a))
+    rough = norm(apart) - RADII[a] - RADII[b]
+    return (rough, apart) if rough >= enough else _body_gap((frames, b + 0, a + 0), apart, enough)
+
+
+@inner
+def shapes_gap(frames: Array, body: int, shapes: Array, enough: float) -> float:
+    """The gap between a body and a scene of shapes, tight unless above `enough`."""
+    middle, least = centre(frames, body), math.inf
+    for shape in shapes:
+        distance, away = signed_distance(shape, middle)
+        gap = distance - RADII[body]
+        if gap < min(least, enough):
+            gap = _shape_gap((frames, body + 0, shape), away, min(least, enough))[0]
+        least = min(least, gap)
+    return least
+
+
+@compiled
+def _distances(points: Array, frames: Array, cap: float) -> Array:
+    distances = np.full(len(points), cap, np.float32)
+    for body in range(BODIES):
+        middle, frame = centre(frames, body), frames[body]
+        for i in range(len(points)):
+            point = points[i, 0] * 1.0, points[i, 1] * 1.0, points[i, 2] * 1.0
+            x, y, z = minus(point, middle)
+            if x * x + y * y + z * z < (RADII[body] + cap) ** 2:
+                local = to_local(frame, point)
+                if box_distance(body, local) < distances[i]:
+                    distances[i] = min(distances[i], hull_distance(body, local)[0])
+    return distances
+
+
+def distance_to_robot(points: Array, q: Array, finger: float, cap: float) -> Array:
+    """Each point's distance from the robot in metres: negative inside, and at most `cap`."""
+    return _distances(np.ascontiguousarray(points, np.float32), body_poses(q, finger), float(cap))
