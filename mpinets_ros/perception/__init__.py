@@ -1,0 +1,1 @@
+"""From depth to a labelled cloud in the base frame."""
