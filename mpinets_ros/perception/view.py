@@ -18,20 +18,19 @@ def _cell(x: float, y: float, z: float) -> int:
     """The flat index of the cell that shows a point of the optical frame; -1 for none."""
     scale = FOCAL / z
     column, row = x * scale + COLUMNS / 2, y * scale + ROWS / 2
-    if z > 0 and 0 <= column < COLUMNS and 0 <= row < ROWS:
-        return int(row) * COLUMNS + int(column)
-    return -1
+    inside = (z > 0) & (column >= 0) & (column < COLUMNS) & (row >= 0) & (row < ROWS)
+    return int(row) * COLUMNS + int(column) if inside else -1
 
 
 @compiled
 def _nearest_depths(points: Array) -> Array:
-    depth = np.zeros(ROWS * COLUMNS, np.float32)
+    cells = np.empty(len(points), np.int32)
+    for i in range(len(points)):  # a loop of its own, so that it is vectorised
+        cells[i] = _cell(points[i, 0], points[i, 1], points[i, 2])
+    depth = np.full(ROWS * COLUMNS + 1, np.inf, np.float32)  # the last takes what has no cell
     for i in range(len(points)):
-        z = points[i, 2]
-        cell = _cell(points[i, 0], points[i, 1], z)
-        if cell >= 0 and (depth[cell] == 0 or z < depth[cell]):
-            depth[cell] = z
-    return depth
+        depth[cells[i]] = min(depth[cells[i]], points[i, 2])
+    return depth[:-1]
 
 
 @compiled
@@ -40,7 +39,7 @@ def _seen_beyond(depth: Array, base_from_camera: Array, points: Array) -> Array:
     for i in range(len(points)):
         x, y, z = to_local(base_from_camera, vector(points[i]))
         cell = _cell(x, y, z)
-        if cell >= 0 and depth[cell] > 0:
+        if cell >= 0 and depth[cell] < np.inf:
             beyond[i] = depth[cell] - z
     return beyond
 
@@ -48,7 +47,7 @@ def _seen_beyond(depth: Array, base_from_camera: Array, points: Array) -> Array:
 @dataclass(frozen=True, eq=False)
 class View:
     pose: Pose  # the optical frame in the base frame
-    depth: Array  # (ROWS, COLUMNS) metres to the nearest return in each cell; 0 for no reading
+    depth: Array  # (ROWS, COLUMNS) metres to the nearest return in each cell; inf for no reading
 
     @classmethod
     def of(cls, points: Array, pose: Pose) -> "View":

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Mesa renders the simulated depth camera with no GPU and no display.
+SYSTEM := libegl1 libegl-mesa0 libgl1 libglx-mesa0 libgl1-mesa-dri libopengl0
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL := $(AS_ROOT) apt-get update -qq && \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
+# The virtual environment brings its own ROS, which a sourced one must not shadow.
+RUN := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u ROS_DISTRO \
+	-u _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: demo test lint system
+
+demo: $(VENV)/demo.done | system
+	$(RUN) $(BIN)/mpinets demo $(ARGS)
+
+test: $(VENV)/train.done | system
+	$(RUN) $(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/train.done
+	$(RUN) $(BIN)/ruff check .
+	$(RUN) $(BIN)/ruff format --check .
+	$(RUN) $(BIN)/mypy
+
+system:
+	@if ! command -v dpkg >/dev/null; then \
+		echo "This is not Debian or Ubuntu: install Mesa's EGL and OpenGL libraries yourself."; \
+	elif [ "$$(dpkg-query -Wf '$${db:Status-Status}\n' $(SYSTEM) 2>&1 | sort -u)" != installed ]; then \
+		echo "Installing $(SYSTEM)"; $(APT_INSTALL) $(SYSTEM); \
+	fi
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))' || { \
+		echo "The ROS wheels need Python 3.10 to 3.12: try make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(APT_INSTALL) python3-venv; }
+	$(RUN) $(PYTHON) -m venv $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+
+$(VENV)/demo.done: setup.py | $(BIN)/pip
+	$(RUN) $(BIN)/pip install --disable-pip-version-check -q -e ".[demo]"
+	touch $@
+
+$(VENV)/train.done: $(VENV)/demo.done
+	$(RUN) $(BIN)/pip install --disable-pip-version-check -q torch==2.13.0 -e ".[demo,train,dev]"
+	touch $@

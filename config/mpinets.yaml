@@ -1,0 +1,41 @@
+# Settings for a real arm. Every value here is the default, so a copy may leave any of them out.
+# Each key is also a ROS parameter of its node; those under `robot` belong to every node.
+# Lengths are metres, times seconds. Files are relative to this one.
+format_version: 1
+
+robot:
+  prefix: panda_  # of the joint and frame names
+  # Read by name, from any mix of topics. Use the driver's own: /joint_states is a 30 Hz copy that
+  # goes on after the driver has died.
+  joint_topics: [/franka/joint_states, /panda_gripper/joint_states]
+  fixed_finger: -1  # each finger's position, 0 to 0.04, if no topic reports it; negative to read it
+
+perception:
+  calibration: ""  # required: a file like simulated_camera.yaml
+  depth_topic: /camera/camera/depth/image_rect_raw  # rectified 16UC1, mono16 or 32FC1
+  camera_info_topic: /camera/camera/depth/camera_info
+  points_topic: ""  # a PointCloud2 in the optical frame; if set, it replaces the two above
+  depth_scale: 0.001  # the unit of an integer image; 32FC1 is always metres
+  min_valid_fraction: 0.2  # with a smaller share of its pixels valid, the camera counts as blind
+  # Points this near the arm's model are taken for the arm. It must exceed the calibration error;
+  # a surface that has never been seen from further off is invisible within it.
+  robot_padding: 0.03
+  forget_after: 30  # how long a point is remembered where the camera has no reading at all
+
+policy:
+  # These five can be set while the node runs, and are read when a goal is accepted.
+  mode: open_loop  # plan once and wait if the path is blocked; closed_loop replans on every frame
+  auto_execute: false  # true moves the arm as soon as a goal is planned, with no call to `execute`
+  speed: 0.25  # share of the joint speed limits; acceleration scales with its square
+  margin: 0.015  # kept from the cloud; it tapers to 4 mm at the start and at the goal
+  wait_timeout: 10  # a goal fails once it has waited this long, in all, for its way to clear
+
+  controller_topic: /panda_arm_controller/joint_trajectory
+  weights: ""  # a policy of your own; empty for the shipped one
+  fallback: true  # search for a path when the policy finds none
+  horizon: 0.2  # how long each window follows the path before it brakes; above the frame period
+  command_delay: 0.08  # time for one planning step, plus 20 ms for the way to the controller
+  max_cloud_age: 0.25  # since capture; with anything older the arm brakes and holds
+  max_joint_age: 0.1
+  sensor_timeout: 2  # a hold this long ends the goal
+  max_tracking_error: 0.015  # between any part of the arm and where it was sent; ends the goal

@@ -1,0 +1,23 @@
+"""The simulator with the perception and policy nodes, on loopback, in a ROS domain of their own."""
+
+from launch.actions import LogInfo, OpaqueFunction, RegisterEventHandler
+from launch.event_handlers import OnShutdown
+
+from launch import LaunchContext, LaunchDescription
+from mpinets_ros.ros.graph import simulation_graph
+from mpinets_ros.ros.isolation import Isolation
+from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_nodes
+
+
+def _nodes(context: LaunchContext) -> list:
+    config, isolated = launch_config(context), Isolation()
+    return [
+        LogInfo(msg=f"To talk to this simulation: export ROS_DOMAIN_ID={isolated.domain}"),
+        RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: isolated.close())),
+        *launch_nodes(simulation_graph(config, isolated)),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = launch_arguments("simulation.yaml")
+    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])

@@ -1,0 +1,32 @@
+"""The ROS time, read afresh even in the middle of a callback."""
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from mpinets_ros.ros.motion import Clock
+
+
+def live_clock(node: Node) -> Clock:
+    """A node's simulated time stands still while it computes, which would hide a late command.
+
+    So /clock is read by a second, hidden node, spun just when the time is asked for.
+    """
+    if not node.get_parameter("use_sim_time").value:
+        return lambda: float(node.get_clock().now().nanoseconds / 1e9)
+    reader = Node(
+        f"_{node.get_name()}_clock",
+        namespace=node.get_namespace(),
+        use_global_arguments=False,
+        enable_rosout=False,
+        start_parameter_services=False,
+        parameter_overrides=[Parameter("use_sim_time", value=True)],
+    )
+    executor = SingleThreadedExecutor()
+    executor.add_node(reader)
+
+    def now() -> float:
+        executor.spin_once(timeout_sec=0.0)
+        return float(reader.get_clock().now().nanoseconds / 1e9)
+
+    return now

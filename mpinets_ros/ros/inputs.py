@@ -1,0 +1,63 @@
+"""What the policy node knows of the world, and whether that is fit to move on."""
+
+import math
+
+from mpinets_ros.formats.config import PolicySettings, RobotSettings
+from mpinets_ros.perception.fault import Fault
+from mpinets_ros.perception.joints import ArmState, JointHistory
+from mpinets_ros.perception.observation import Observation
+
+MOST_AHEAD = 0.03  # seconds that a stamp may lead this node's clock
+AT_REST = 0.001, 0.1  # the arm has moved less than this many metres in this many seconds
+
+
+def _check_age(what: str, age: float, limit: float, reason: str) -> None:
+    if age > limit:
+        raise Fault(reason, f"The newest {what} is {age:.2f} s old; the limit is {limit:g} s.")
+    if age < -MOST_AHEAD:
+        raise Fault(
+            "clock_skew",
+            f"The newest {what} is stamped {-age:.2f} s in the future. "
+            "Check the clocks and use_sim_time.",
+        )
+
+
+class Inputs:
+    """The node fills these in as messages arrive."""
+
+    def __init__(self, robot: RobotSettings) -> None:
+        self.joints = JointHistory(robot)
+        self.observation: Observation | None = None
+        self.perception_fault: Fault | None = None
+        self.controller_listens = False
+
+    def arm(self, now: float, settings: PolicySettings) -> ArmState:
+        """The newest joint state. Raises Fault unless it is fresh."""
+        state = self.joints.require()
+        age = now - self.joints.stamp
+        _check_age("joint state", age, settings.max_joint_age, "stale_joint_states")
+        return state
+
+    def scene(self, now: float, settings: PolicySettings) -> Observation:
+        """The newest observation. Raises Fault unless it is fresh and perception stands by it."""
+        if self.perception_fault:
+            raise Fault(self.perception_fault.reason, str(self.perception_fault))
+        if self.observation is None:
+            raise Fault("no_cloud", "No cloud has arrived from the perception node.")
+        _check_age("cloud", now - self.observation.stamp, settings.max_cloud_age, "stale_cloud")
+        return self.observation
+
+    def check(self, now: float, settings: PolicySettings) -> tuple[ArmState, Observation]:
+        """Raises Fault unless the arm may move."""
+        result = self.arm(now, settings), self.scene(now, settings)
+        if not self.controller_listens:
+            raise Fault("no_controller", f"Nothing subscribes to {settings.controller_topic}.")
+        return result
+
+    def at_rest(self, since: float = -math.inf) -> bool:
+        """Whether the newest joint states, which reach past `since`, show an arm at rest."""
+        state, (metres, seconds) = self.joints.require(), AT_REST
+        before = self.joints.at(self.joints.stamp - seconds)
+        if before is None or self.joints.stamp < since:
+            return False
+        return state.distance(ArmState(before, state.finger)) < metres

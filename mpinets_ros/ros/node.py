@@ -1,0 +1,112 @@
+"""What the nodes share: checked parameters, QoS, and a clean start and end."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
+
+from mpinets_ros.formats.config import Model, RobotSettings, checked
+from mpinets_ros.ros.graph import NAMESPACE
+from mpinets_ros.ros.messages import status_message
+from mpinets_ros.ros.status import Status
+
+NEWEST = QoSProfile(depth=1)  # reliable: best effort loses most large messages
+NEWEST_OF_ANY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+EVERY = QoSProfile(depth=50)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HISTORY = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_BUILT_IN = "use_sim_time", "start_type_description_service", "qos_overrides."
+
+
+class SettingsNode(Node, Generic[Model]):
+    """A node whose parameters are the robot's settings and one section of its own."""
+
+    LIVE: ClassVar[tuple[str, ...]] = ()  # the parameters that may change while it runs
+
+    def __init__(self, name: str, model: type[Model]) -> None:
+        super().__init__(
+            name, namespace=NAMESPACE, automatically_declare_parameters_from_overrides=True
+        )
+        given = {
+            key: parameter.value
+            for key, parameter in self.get_parameters_by_prefix("").items()
+            if not key.startswith(_BUILT_IN)
+        }
+        shared = {key: given.pop(key) for key in RobotSettings.model_fields if key in given}
+        self.robot = checked(RobotSettings, shared, "parameters")
+        self.settings = checked(model, given, "parameters")
+        for key, value in (self.robot.model_dump() | self.settings.model_dump()).items():
+            any_type = ParameterDescriptor(dynamic_typing=True)  # so that 1 is as good as 1.0
+            if self.has_parameter(key):
+                self.set_descriptor(key, any_type)
+            else:
+                self.declare_parameter(key, value, any_type)
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = {p.name: p.value for p in parameters}
+        try:
+            if fixed := [key for key in changes if key not in self.LIVE]:
+                raise ValueError(f"{', '.join(fixed)} can only be set when the node starts")
+            values = self.settings.model_dump() | changes
+            self.settings = checked(type(self.settings), values, "parameters")
+        except ValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def subscribe_to_joints(self, callback: Callable[[JointState], None]) -> None:
+        for topic in self.robot.joint_topics:
+            self.create_subscription(JointState, topic, callback, NEWEST_OF_ANY)
+
+    def wall_timer(self, period: float, callback: Callable[[], None]) -> Any:
+        """A timer that keeps going when simulated time stands still."""
+        return self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def status_publisher(self, topic: str, qos: QoSProfile) -> Callable[[Status], None]:
+        """A function that publishes a status and logs it."""
+        publisher = self.create_publisher(DiagnosticStatus, topic, qos)
+
+        def report(status: Status) -> None:
+            publisher.publish(status_message(status, self.get_fully_qualified_name()))
+            reason = f" ({status.reason})" if status.reason else ""
+            self.get_logger().info(f"{status.state.value}{reason}: {status.message}")
+
+        return report
+
+    def finish(self) -> None:
+        """Called once at the end, while the node can still publish."""
+
+
+def run(make_node: Callable[[], SettingsNode[Any]]) -> None:
+    """Spin until Ctrl-C or SIGTERM. A bad setting ends in one line, not a traceback."""
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = make_node()
+    except ValueError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        return
+    signals: list[int] = []
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda number, _: signals.append(number))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not signals:
+            executor.spin_once(timeout_sec=0.05)
+    finally:
+        node.finish()
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown()

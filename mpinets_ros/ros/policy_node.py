@@ -1,0 +1,125 @@
+"""The policy node: the labelled cloud, joint states and a goal in, trajectory windows out."""
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.duration import Duration
+from sensor_msgs.msg import JointState, PointCloud2
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from mpinets_ros import Planner
+from mpinets_ros.compiled import Array
+from mpinets_ros.formats.config import PolicySettings
+from mpinets_ros.perception.fault import Fault
+from mpinets_ros.ros import messages
+from mpinets_ros.ros.clock import live_clock
+from mpinets_ros.ros.clouds import read_observation
+from mpinets_ros.ros.inputs import Inputs
+from mpinets_ros.ros.isolation import CONTROLLER_TOPIC
+from mpinets_ros.ros.node import EVERY, HISTORY, LATCHED, NEWEST, SettingsNode, run
+from mpinets_ros.ros.pilot import Pilot
+from mpinets_ros.ros.status import STARTING, State, Status
+
+
+class PolicyNode(SettingsNode[PolicySettings]):
+    LIVE = "mode", "auto_execute", "speed", "margin", "wait_timeout"
+
+    def __init__(self) -> None:
+        super().__init__("policy", PolicySettings)
+        topic = self.settings.controller_topic
+        self._commands = self.create_publisher(JointTrajectory, topic, NEWEST)
+        if (
+            self.get_parameter("use_sim_time").value
+            and self._commands.topic_name != CONTROLLER_TOPIC
+        ):
+            raise ValueError(
+                f"with use_sim_time the sensors are not real, so controller_topic must be "
+                f"{CONTROLLER_TOPIC}, not {self._commands.topic_name}"
+            )
+        self._publish_status = self.status_publisher("status", HISTORY)
+        self.report(STARTING)
+        planner = Planner(self.settings.weights or None, fallback=self.settings.fallback)
+        planner.warm_up()  # before subscribing: a goal must not lie queued and then move the arm
+
+        self._now, self._inputs = live_clock(self), Inputs(self.robot)
+        self._pilot = Pilot(planner, self._inputs, self, self._now)
+        self._path = self.create_publisher(Path, "path", LATCHED)
+        self._heartbeat = self.create_publisher(Header, "heartbeat", NEWEST)
+        # After a long callback, these are served in this order.
+        self.subscribe_to_joints(self._on_joints)
+        self.create_subscription(DiagnosticStatus, "perception_status", self._on_health, LATCHED)
+        self.create_subscription(PoseStamped, "goal", self._on_goal, EVERY)
+        self.create_subscription(JointState, "joint_goal", self._on_goal, EVERY)
+        self.create_subscription(PointCloud2, "cloud", self._on_cloud, NEWEST)
+        self.create_service(Trigger, "stop", self._on_stop)
+        self.create_service(Trigger, "execute", self._on_execute)
+        self._watchdog = self.wall_timer(0.05, self._update)
+
+    def send(self, stamp: float, times: Array, states: Array) -> None:
+        names = self.robot.joint_names
+        self._commands.publish(messages.trajectory_message(names, stamp, times, states))
+
+    def report(self, status: Status) -> None:
+        self._publish_status(status)
+
+    def show(self, path: Array) -> None:
+        stamped = messages.header(self._now(), self.robot.base_frame)
+        self._path.publish(messages.path_message(path, stamped))
+
+    def _update(self, fresh: bool = False) -> None:
+        self._inputs.controller_listens = self._commands.get_subscription_count() > 0
+        self._pilot.update(self.settings, fresh)
+        self._watchdog.reset()  # it must not judge the inputs before those that queued up are read
+
+    def _on_joints(self, message: JointState) -> None:
+        stamp = messages.seconds(message.header.stamp)
+        self._inputs.joints.add(stamp, message.name, message.position)
+
+    def _on_health(self, message: DiagnosticStatus) -> None:
+        status = messages.read_status(message)
+        failing = status.state is State.NOT_READY
+        self._inputs.perception_fault = Fault(status.reason, status.message) if failing else None
+
+    def _on_cloud(self, message: PointCloud2) -> None:
+        try:
+            self._inputs.observation = read_observation(message, self.robot.base_frame)
+        except ValueError as error:
+            self.get_logger().error(f"Ignoring a cloud: {error}", throttle_duration_sec=5)
+            return
+        self._update(fresh=True)
+        self._heartbeat.publish(message.header)
+
+    def _on_goal(self, message: PoseStamped | JointState) -> None:
+        try:
+            target = messages.read_goal(message, self.robot)
+        except ValueError as error:
+            self._pilot.refuse(messages.goal_id(message), error)
+        else:
+            self._pilot.accept(messages.goal_id(message), target, self.settings)
+
+    def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._pilot.stop()
+        response.success, response.message = True, "No goal is active now."
+        return response
+
+    def _on_execute(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            self._pilot.execute()
+            response.success, response.message = True, "Executing."
+        except Fault as fault:
+            response.success, response.message = False, str(fault)
+        return response
+
+    def finish(self) -> None:
+        self._pilot.stop("shutdown", "The policy node is shutting down.")
+        self._commands.wait_for_all_acked(Duration(seconds=1))
+
+
+def main() -> None:
+    run(PolicyNode)
+
+
+if __name__ == "__main__":
+    main()

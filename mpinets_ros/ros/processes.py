@@ -1,0 +1,67 @@
+"""A graph as child processes, where there is no `ros2 launch`."""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from mpinets_ros.ros.graph import Graph
+
+_PR_SET_PDEATHSIG = 1
+
+
+def node_command(name: str, parameters: dict[str, Any]) -> list[str]:
+    command = [sys.executable, "-m", f"mpinets_ros.ros.{name}_node", "--ros-args"]
+    for key, value in parameters.items():
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    return [*command, "--disable-external-lib-logs"]
+
+
+class Processes:
+    """One process a node. They end on `close`, or with this process however it dies."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._logs = tempfile.TemporaryDirectory(prefix="mpinets-")
+        self.running: dict[str, subprocess.Popen[bytes]] = {}
+        prctl = ctypes.CDLL(None).prctl
+        for name, parameters in graph.nodes.items():
+            with Path(self._logs.name, name).open("wb") as log:
+                self.running[name] = subprocess.Popen(
+                    node_command(name, parameters),
+                    env=os.environ | graph.environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,  # Ctrl-C goes to the parent, which ends them in order
+                    preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+                )
+
+    def log(self, name: str) -> str:
+        return Path(self._logs.name, name).read_text(errors="replace")
+
+    def check(self) -> None:
+        """Raises ChildProcessError, with the end of its log, if a node has ended."""
+        for name, process in self.running.items():
+            if process.poll() is not None:
+                tail = "\n".join(self.log(name).splitlines()[-20:])
+                raise ChildProcessError(f"The {name} node ended ({process.returncode}):\n{tail}")
+
+    def end(self, name: str, number: int = signal.SIGTERM) -> int:
+        """Signal one node, wait for it, and return its exit code."""
+        process = self.running.pop(name)
+        process.send_signal(number)
+        try:
+            return process.wait(timeout=10)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return process.wait()
+
+    def close(self) -> None:
+        for name in reversed(list(self.running)):
+            self.end(name)
+        self._logs.cleanup()

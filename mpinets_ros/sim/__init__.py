@@ -1,0 +1,1 @@
+"""A Panda, its controller and a depth camera in MuJoCo."""

@@ -1,0 +1,28 @@
+import os
+
+# Two threads each would fight the node processes for a small machine's cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("LP_NUM_THREADS", "0")
+
+import pytest
+
+from mpinets_ros.formats.calibration import read_calibration
+from mpinets_ros.formats.config import read_config, read_yaml
+from mpinets_ros.ros.graph import shipped
+from mpinets_ros.sim.scene import Scene
+
+
+@pytest.fixture(scope="session")
+def simulation_config():
+    return read_config(shipped("simulation.yaml"))
+
+
+@pytest.fixture(scope="session")
+def camera_pose():
+    return read_calibration(shipped("simulated_camera.yaml"), "panda_link0").pose
+
+
+@pytest.fixture(scope="session")
+def tabletop():
+    return read_yaml(Scene, shipped("tabletop.yaml"))
