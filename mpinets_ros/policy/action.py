@@ -12,6 +12,7 @@ SNAP = 0.08  # radians: a step that ends this near the goal ends on it
 # The outputs: a correction to the step, the logarithm of its deviation in training, the expected
 # return, and the log-odds that the step touches something, seen or not.
 MEAN, SPREAD, VALUE, HAZARD, OUTPUTS = 0, 7, 14, 15, 16
+USUAL_SPREAD = 0.22  # the deviation when its output is zero
 
 
 @inner

@@ -46,12 +46,13 @@ def hull_distance(body: int, local: Vector) -> tuple[float, Vector]:
 @inner
 def furthest_vertex(frames: Array, body: int, direction: Vector) -> Vector:
     local = unrotate(frames[body], direction)
+    vertices = VERTICES[body]  # named once: each mention is a copy in a GPU's constant memory
     x, y, z = np.float32(local[0]), np.float32(local[1]), np.float32(local[2])
     best = np.int32(-(1 << 31))
     for k in range(VERTEX_COUNTS[body]):
-        along = VERTICES[body, 0, k] * x + VERTICES[body, 1, k] * y + VERTICES[body, 2, k] * z
+        along = vertices[0, k] * x + vertices[1, k] * y + vertices[2, k] * z
         best = max(best, np.int32(np.int32(along * _FINE) << 8 | k))
-    return to_parent(frames[body], vector(VERTICES[body, :, best & _INDEX]))
+    return to_parent(frames[body], vector(vertices[:, best & _INDEX]))
 
 
 @inner

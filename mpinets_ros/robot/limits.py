@@ -24,6 +24,7 @@ PANDA = Limits(
     acceleration=np.array([15.0, 7.5, 10.0, 12.5, 15.0, 20.0, 20.0]),
     jerk=np.array([7500.0, 3750.0, 5000.0, 6250.0, 7500.0, 10000.0, 10000.0]),
 )
+HAND_SPEED, HAND_TURN_RATE = 1.7, 2.5  # metres and radians a second
 READY = np.array([0, -1, 0, -3, 0, 2, 1]) * np.pi / 4
 FINGER_OPEN = 0.04  # metres that each finger slides
 

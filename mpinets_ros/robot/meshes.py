@@ -8,6 +8,7 @@ import numpy as np
 from mpinets_ros.compiled import Array
 
 MESH_NAMES = [f"link{i}" for i in range(8)] + ["hand", "finger", "finger"]  # by body
+BODY_NAMES = [*MESH_NAMES[:-2], "leftfinger", "rightfinger"]
 _FOLDER = "cmeel.prefix/share/example-robot-data/robots/panda_description"
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 

@@ -1,0 +1,6 @@
+"""`python -m mpinets_ros` is the `mpinets` command."""
+
+from mpinets_ros.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""`mpinets generate` and `mpinets train`."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Seed = Annotated[int, Option(min=0, max=2**32, help="The same seed gives the same result.")]
+
+
+def progress_bar() -> "Progress":
+    from rich import progress
+
+    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
+    return progress.Progress("{task.description}", *columns, "{task.fields[figures]}")
+
+
+def generate(
+    folder: Annotated[Path, Argument(help="Where the shards go. Run again to resume or extend.")],
+    scenes: Annotated[int, Option(min=1, max=10**8, help="How many scenes.")] = 5000,
+    paths: Annotated[int, Option(min=0, max=1000, help="Problems the expert tries in each scene.")] = 4,
+    family: Annotated[str | None, Option(help="One kind of scene, in place of the mix.")] = None,
+    workers: Annotated[int, Option(min=1, help="Processes.")] = os.cpu_count() or 1,
+    seed: Seed = 0,
+) -> None:
+    """Make random scenes, and the expert's paths through them."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from mpinets_ros.learning import dataset
+    from mpinets_ros.learning.scenes import FAMILIES
+
+    if family is not None and family not in FAMILIES:
+        raise ValueError(f"--family must be one of {', '.join(FAMILIES)}, not {family!r}")
+    with progress_bar() as bar:
+        task = bar.add_task("Scenes", total=scenes, figures="")
+        for count in dataset.generate(folder, scenes, paths, seed, family, workers):
+            bar.advance(task, count)
+
+
+def train(
+    data: Annotated[list[Path], Argument(help="Folders made by `mpinets generate`.")],
+    run: Annotated[Path, Option(help="Where the weights go. Run again to resume or extend.")],
+    clone: Annotated[float, Option(min=0, max=1e6, help="Millions of cloning samples.")] = 10,
+    tune: Annotated[float, Option(min=0, max=1e6, help="Millions of on-policy steps.")] = 20,
+    width: Annotated[int, Option(min=8, max=4096, help="Of the network.")] = 512,
+    blocks: Annotated[int, Option(min=1, max=32, help="Residual blocks.")] = 4,
+    arms: Annotated[int, Option(min=8, max=2**17, help="Simulated at once, in 1.3 MB each.")] = 2048,
+    device: Annotated[Literal["cpu", "cuda"] | None, Option(help="Default: a GPU if there is one.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train the policy: clone the expert, then fine-tune on its own attempts."""
+    try:
+        from mpinets_ros.learning import training
+    except ModuleNotFoundError as error:
+        raise ValueError(f'training needs {error.name}: pip install ".[train]"') from None
+
+    recipe = training.Recipe(int(clone * 1e6), int(tune * 1e6), width, blocks, arms, seed)
+    if not recipe.cloned and not recipe.tuned:
+        raise ValueError("--clone and --tune are both zero, so there is nothing to train")
+    titles, tasks = {"cloned": "Cloning", "tuned": "Fine-tuning"}, {}
+    with progress_bar() as bar:
+        for stage, done, figures in training.train(data, run, recipe, device, shlex.join(["mpinets", *sys.argv[1:]])):
+            if stage not in tasks:
+                tasks[stage] = bar.add_task(titles[stage], total=getattr(recipe, stage), figures="")
+            shown = " ".join(f"{name} {value:.3f}" for name, value in list(figures.items())[:2])
+            bar.update(tasks[stage], completed=done, figures=shown)
+    print(f"The weights are in {run / 'policy.safetensors'}")

@@ -1,0 +1,24 @@
+"""The `mpinets` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+
+import typer
+
+from mpinets_ros.cli.demo import demo
+from mpinets_ros.cli.learn import generate, train
+
+app = typer.Typer(
+    help="Reach any pose with a Franka Panda, from a depth camera, on a CPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, generate, train):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="mpinets")
+    except (ValueError, OSError) as error:
+        sys.exit(f"mpinets: {error}")

@@ -1,0 +1,125 @@
+"""Random scenes, each with a camera's side of it and configurations to move between."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mpinets_ros.compiled import Array, compiled, inner
+from mpinets_ros.learning.general_scenes import bin_, cage, clutter, desk, floating, shelf
+from mpinets_ros.learning.layout import Layout
+from mpinets_ros.learning.paper_scenes import cubby, dresser, tabletop
+from mpinets_ros.policy.features import joint_distance
+from mpinets_ros.robot.hulls import self_gap, shapes_gap
+from mpinets_ros.robot.inverse import all_solutions
+from mpinets_ros.robot.kinematics import BODIES, HAND, forward
+from mpinets_ros.robot.limits import FINGER_OPEN, LOWER, READY, UPPER
+from mpinets_ros.robot.model import SELF_PAIRS
+
+# Each kind's generator, and its share of the mix.
+FAMILIES: dict[str, tuple[Callable[[Layout], None], float]] = {
+    "tabletop": (tabletop, 0.14), "cubby": (cubby, 0.14), "dresser": (dresser, 0.22),
+    "shelf": (shelf, 0.14), "desk": (desk, 0.09), "bin": (bin_, 0.08), "cage": (cage, 0.11),
+    "clutter": (clutter, 0.08),
+}  # fmt: skip
+MOST_SHAPES = 80
+# A scene has STOPS: first the postures near the ready pose, then hand poses. Each has VARIANTS
+# clear configurations. One more, last, may be in collision, as a goal can be that looks clear.
+STOPS, VARIANTS = 12, 4
+STOP_CLEARANCE = 0.005
+
+
+class Scene(NamedTuple):
+    family: int  # its place in FAMILIES
+    shapes: Array  # (n, 4, 4)
+    finger: float
+    stops: Array  # (STOPS, VARIANTS + 1, 7)
+    view: Array  # the bearing of the furniture, then the middle and half-width of camera bearings
+
+
+@inner
+def touching_body(shapes: Array, q: Array, finger: float, clearance: float, frames: Array) -> int:
+    """The last body nearer than `clearance` to a shape; 1 if the arm is so near itself; else 0."""
+    forward(q, finger, frames)
+    for body in range(BODIES - 1, 0, -1):
+        if shapes_gap(frames, body, shapes, clearance) < clearance:
+            return body
+    for pair in range(len(SELF_PAIRS)):
+        if self_gap(frames, SELF_PAIRS[pair, 0], SELF_PAIRS[pair, 1], clearance)[0] < clearance:
+            return 1
+    return 0
+
+
+@compiled
+def fill_variants(shapes: Array, finger: float, candidates: Array, one_pose: bool, out: Array) -> bool:
+    """Fill `out` with distinct clear candidates, repeated if need be; whether there was one."""
+    frames, found, blocked = np.empty((BODIES, 3, 4)), 0, -1
+    for i in range(len(candidates)):
+        distinct = True
+        for k in range(found):
+            distinct = distinct and joint_distance(out[k], candidates[i]) > 0.6
+        if found < VARIANTS and distinct:
+            body = touching_body(shapes, candidates[i], finger, STOP_CLEARANCE, frames)
+            if one_pose and body >= HAND:
+                return False
+            if body:
+                blocked = i
+            else:
+                out[found] = candidates[i]
+                found += 1
+    for k in range(found, VARIANTS + 1 if found else 0):
+        out[k] = candidates[blocked] if k == VARIANTS and blocked >= 0 else out[k % found]
+    return found > 0
+
+
+def _stops(layout: Layout, shapes: Array, finger: float) -> Array | None:
+    """None if too few of the layout's places can be reached."""
+    rng, stops = layout.rng, np.empty((STOPS, VARIANTS + 1, 7))
+    neutral = 0
+    for spread in (0.25 * layout.chance(0.5), 0.25, layout.between(0.25, 1.5)):
+        candidates = np.clip(READY + rng.uniform(-spread, spread, (12, 7)), LOWER, UPPER)
+        neutral += fill_variants(shapes, finger, candidates, False, stops[neutral])
+    filled, reached = neutral, set()
+    places = [(number, iter(layout.places[number])) for number in rng.permutation(len(layout.places))]
+    while filled < STOPS and places:
+        number, poses = places.pop(0)
+        for pose in poses:
+            solutions = all_solutions(pose, 24, rng.random())
+            if len(solutions) and fill_variants(shapes, finger, rng.permutation(solutions), True, stops[filled]):
+                filled += 1
+                reached.add(number)
+                places.append((number, poses))
+                break
+    if len(reached) < min(2, len(layout.places)) or filled < neutral + 2:
+        return None
+    stops[filled:] = np.resize(stops[neutral:filled], stops[filled:].shape)
+    return stops
+
+
+def make_scene(rng: np.random.Generator, family: str | None = None) -> Scene:
+    """A scene of the named family, or one drawn from the mix."""
+    names = list(FAMILIES)
+    family = family or names[rng.choice(len(names), p=[share for _, share in FAMILIES.values()])]
+    while True:
+        layout, papers = Layout(rng), names.index(family) < 3
+        FAMILIES[family][0](layout)
+        if layout.chance(0.3 if family == "tabletop" else 0.1):
+            floating(layout, int(rng.integers(1, 4)))
+        layout.frame = np.eye(4)
+        if family != "tabletop" and layout.chance(0.2):  # what the base stands on
+            half = layout.between(0.15, 1.0 if papers or family == "clutter" else 0.3)
+            layout.board((-half, half), (-half, half), (-0.03, 0))
+        usual = 0.025 if papers and layout.chance(0.6) else FINGER_OPEN
+        finger = usual if layout.chance(0.85) else layout.between(0, FINGER_OPEN)
+        shapes = np.array(layout.shapes, np.float32).astype(np.float64)
+        stops = _stops(layout, shapes, finger) if len(shapes) <= MOST_SHAPES else None
+        if stops is not None:
+            cameras = (0.0, np.pi) if layout.open_towards is None else (layout.open_towards, 1.7)
+            return Scene(names.index(family), shapes, finger, stops, np.array([layout.bearing, *cameras]))
+
+
+def pick_problem(scene: Scene, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A start, and the clear configurations of a goal, nearest first."""
+    first, second = rng.choice(STOPS, 2, replace=False)
+    start, goals = scene.stops[first, rng.integers(VARIANTS)], scene.stops[second, :VARIANTS]
+    return start, goals[np.argsort(np.linalg.norm(goals - start, axis=1))]

@@ -1,0 +1,24 @@
+"""Why a well-formed problem has no answer."""
+
+from enum import Enum
+
+
+class Reason(str, Enum):
+    OUT_OF_REACH = "out_of_reach"
+    TARGET_IN_COLLISION = "target_in_collision"
+    START_IN_COLLISION = "start_in_collision"
+    NO_PATH = "no_path"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class PlanningError(Exception):
+    """`reason` is the cause as a code, and the text is the cause as a sentence."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return str(self.args[1])

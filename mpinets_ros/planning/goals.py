@@ -1,0 +1,131 @@
+"""From a target to the configurations that the policy is sent towards."""
+
+import math
+
+import numpy as np
+
+from mpinets_ros.compiled import Array, compiled
+from mpinets_ros.geometry.cloud import Cloud
+from mpinets_ros.geometry.pose import Pose
+from mpinets_ros.geometry.vectors import norm
+from mpinets_ros.planning.check import END_MARGIN, PARTS, PLAY, Rules, full_margin, gaps
+from mpinets_ros.planning.errors import PlanningError, Reason
+from mpinets_ros.planning.guard import push_clear
+from mpinets_ros.planning.request import Target
+from mpinets_ros.policy.features import joint_distance
+from mpinets_ros.robot.inverse import all_solutions, newton, pose_error
+from mpinets_ros.robot.kinematics import BODIES, HAND, forward
+from mpinets_ros.robot.limits import LOWER, READY, UPPER
+from mpinets_ros.robot.meshes import BODY_NAMES
+from mpinets_ros.robot.model import SELF_PAIRS
+
+# How far from a pose that cannot be taken exactly the arm may stop: inside 1 cm and 15 degrees.
+POSITION_TOLERANCE, ANGLE_TOLERANCE = 0.0095, math.radians(14)
+MOST_GOALS, GOALS_APART = 8, 0.7  # radians
+ROOM, RADIANS_PER_METRE = 0.04, 25.0  # what a goal's lack of room is worth in joint travel
+
+
+@compiled
+def miss(q: Array, tcp: Array) -> tuple[float, float]:
+    """Metres and radians between the TCP and a pose."""
+    frames = np.empty((BODIES, 3, 4))
+    forward(q, 0.0, frames)
+    move, turn = pose_error(frames, tcp)
+    return norm(move), norm(turn)
+
+
+@compiled
+def within_tolerance(q: Array, tcp: Array) -> bool:
+    metres, radians = miss(q, tcp)
+    return metres <= POSITION_TOLERANCE and radians <= ANGLE_TOLERANCE
+
+
+@compiled
+def distinct(candidates: Array, order: Array, apart: float, most: int) -> Array:
+    """Up to `most` of the candidates, taken in order, each further than `apart` from the others."""
+    out, count = np.empty((most, 7)), 0
+    for i in order:
+        new = count < most
+        for k in range(count):
+            new = new and joint_distance(out[k], candidates[i]) > apart
+        for j in range(7 if new else 0):
+            out[count, j] = candidates[i, j]
+        count += new
+    return out[:count]
+
+
+def exact_solutions(tcp: Array, near: Array, values: int) -> Array:
+    """Solutions over so many values of joint 7, and the one that Newton steps find from `near`."""
+    solutions, q = all_solutions(tcp, values, 0.5), np.clip(near, LOWER, UPPER)
+    return np.vstack([solutions, q]) if newton(q, tcp, 20) else solutions
+
+
+def _nearly_solutions(tcp: Array) -> Array:
+    """For a pose at or just beyond the edge of reach."""
+    seeds = np.clip(READY + np.random.default_rng(0).normal(0, 1, (32, 7)), LOWER, UPPER)
+    for q in seeds:
+        newton(q, tcp, 60)
+    return np.asarray(seeds[[within_tolerance(q, tcp) for q in seeds]])
+
+
+@compiled
+def _shortfall(part_gaps: Array) -> tuple[float, int]:
+    """By how much the worst part is too near for a goal, and that part."""
+    worst, which = -np.inf, 0
+    for part in range(1, PARTS):
+        lacking = full_margin(END_MARGIN, part) + PLAY - part_gaps[part]
+        if lacking > worst:
+            worst, which = lacking, part
+    return worst, which
+
+
+@compiled
+def _costs(cloud: Cloud, candidates: Array, start: Array, finger: float, tcp: Array, nudge: bool) -> Array:
+    """Each candidate's cost, infinite if it is not clear. With `nudge` they are first pushed clear."""
+    costs = np.full(len(candidates), np.inf)
+    rules = Rules(finger, END_MARGIN, np.empty((0, 7)), np.empty((0, PARTS)))
+    for i in range(len(candidates)):
+        q = candidates[i]
+        part_gaps = gaps(cloud, q, finger, ROOM)
+        if nudge and _shortfall(part_gaps)[0] < 2 * POSITION_TOLERANCE:
+            push_clear(cloud, rules, q, 0.0012, 12)
+            part_gaps = gaps(cloud, q, finger, ROOM)
+        if _shortfall(part_gaps)[0] <= 0 and within_tolerance(q, tcp):
+            costs[i] = joint_distance(q, start) + RADIANS_PER_METRE * (ROOM - part_gaps[: HAND - 1].min())
+    return costs
+
+
+def _what_touches(part: int) -> str:
+    if part < BODIES:
+        return f"{BODY_NAMES[part]} and the scene"
+    return " and ".join(BODY_NAMES[body] for body in SELF_PAIRS[part - BODIES])
+
+
+def require_clear_start(cloud: Cloud, start: Array, finger: float) -> None:
+    part_gaps = gaps(cloud, start, finger, END_MARGIN)
+    if part_gaps.min() <= PLAY:
+        touching = _what_touches(int(part_gaps.argmin()))
+        raise PlanningError(Reason.START_IN_COLLISION, f"The start is in collision: {touching} touch.")
+
+
+def find_goals(cloud: Cloud, start: Array, target: Target, finger: float) -> Array:
+    """(n, 7) clear configurations at the target, or within the tolerance if none is; best first."""
+    if isinstance(target, Pose):
+        tcp = target.matrix
+        for values, nudge in ((48, False), (320, False), (96, True)):
+            candidates = exact_solutions(tcp, start, values)
+            if nudge and len(candidates) < MOST_GOALS:
+                candidates = np.vstack([candidates, _nearly_solutions(tcp)])
+            costs = _costs(cloud, candidates, start, finger, tcp, nudge)
+            if clear := np.isfinite(costs).sum():
+                return distinct(candidates, costs.argsort()[:clear], GOALS_APART, MOST_GOALS)
+        if not len(candidates):
+            message = f"The target is out of reach: no posture within the joint limits gives {target}."
+            raise PlanningError(Reason.OUT_OF_REACH, message)
+    else:
+        candidates = target[None]
+    lacking, part = min(_shortfall(gaps(cloud, q, finger, ROOM)) for q in candidates)
+    if lacking <= 0 and not isinstance(target, Pose):
+        return candidates
+    message = f"The target is in collision: {_what_touches(part)} would touch, or nearly."
+    raise PlanningError(Reason.TARGET_IN_COLLISION, message)

@@ -1,0 +1,92 @@
+"""The policy's attempts at a problem, each step guarded and checked."""
+
+import math
+from collections.abc import Iterator
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from mpinets_ros.compiled import Array, compiled
+from mpinets_ros.geometry.cloud import Cloud
+from mpinets_ros.planning.check import Rules
+from mpinets_ros.planning.guard import guarded_step
+from mpinets_ros.policy.action import HAZARD, MEAN, SPREAD, STEP, USUAL_SPREAD, VALUE, advance
+from mpinets_ros.policy.features import FEATURES, POSTURES, joint_distance, observe
+from mpinets_ros.policy.inference import Weights, infer
+from mpinets_ros.robot.kinematics import BODIES
+
+MOST_STEPS = 80
+STALL_STEPS, STALL_RADIANS = 8, 0.12  # a rollout that gets no further than this is given up
+NO_NOISE, AT_REST = np.zeros((MOST_STEPS, 7)), np.zeros(7)
+SHORT_MOVE = 0.6  # radians. A goal this near is tried first, whatever the network expects
+EXPLORATION = 1.5  # times the deviation that the policy explored with in training
+
+
+class Rollout(NamedTuple):
+    path: Array  # (n, 7), clear
+    arrived: bool
+    hazard: float  # the expected number of touches, by the network's estimate
+    from_goal: bool
+
+    @property
+    def way(self) -> Array:
+        """The path, in the direction from start to goal."""
+        return self.path[::-1].copy() if self.from_goal else self.path
+
+
+@compiled
+def roll_out(
+    weights: Weights, cloud: Cloud, rules: Rules, start: Array, heading: Array, goal: Array, noise: Array
+) -> tuple[Array, bool, float]:
+    """Run the policy for up to len(noise) steps. `heading` is how the arm is already moving."""
+    path, last, hazard = np.empty((len(noise) + 1, 7)), heading.copy(), 0.0
+    frames, features = np.empty((POSTURES, BODIES, 3, 4)), np.zeros(FEATURES, np.float32)
+    correction = np.empty(7)
+    for j in range(7):
+        path[0, j] = start[j]
+    for step in range(len(noise)):
+        observe(path[step], goal, last, rules.finger, cloud.field, step == 0, frames, features)
+        output = infer(weights, features)
+        hazard += 1 / (1 + math.exp(-output[HAZARD]))
+        for j in range(7):
+            correction[j] = output[MEAN + j] + noise[step, j] * USUAL_SPREAD * math.exp(output[SPREAD + j])
+        at_goal = advance(path[step], goal, correction, last, path[step + 1])
+        cuts = guarded_step(cloud, rules, path[step : step + 2], at_goal)
+        if at_goal and cuts == 0:
+            return path[: step + 2], True, hazard
+        if cuts < 0 or (step >= STALL_STEPS and joint_distance(path[step - STALL_STEPS], path[step]) < STALL_RADIANS):
+            return path[: step + 1], False, hazard
+        for j in range(7):
+            last[j] = (path[step + 1, j] - path[step, j]) / STEP
+    return path, False, hazard
+
+
+@compiled
+def _expected_returns(weights: Weights, cloud: Cloud, finger: float, start: Array, heading: Array, goals: Array) -> Array:
+    frames, features = np.empty((POSTURES, BODIES, 3, 4)), np.zeros(FEATURES, np.float32)
+    values = np.empty(len(goals))
+    for i in range(len(goals)):
+        observe(start, goals[i], heading, finger, cloud.field, True, frames, features)
+        values[i] = infer(weights, features)[VALUE]
+    return values
+
+
+def rollouts(
+    weights: Weights, cloud: Cloud, rules: Rules, start: Array, goals: Array, heading: Array = AT_REST
+) -> Iterator[Rollout]:  # fmt: skip
+    """Endless attempts: towards each goal, the most promising first, and then again with noise.
+
+    Each is followed by one from the goal to the start, since leaving a tight place is easier than
+    entering it.
+    """
+    distances = np.linalg.norm(goals - start, axis=1)
+    values = _expected_returns(weights, cloud, rules.finger, start, heading, goals)
+    order = np.argsort(0.01 * distances - values - (distances < SHORT_MOVE))
+    rng = np.random.default_rng(0)
+    for number, goal in enumerate(cycle(goals[order])):
+        for from_goal in (False, True):
+            exploring = number >= len(goals)
+            noise = rng.normal(0, EXPLORATION, NO_NOISE.shape) if exploring else NO_NOISE
+            ends = (goal, AT_REST, start) if from_goal else (start, heading, goal)
+            yield Rollout(*roll_out(weights, cloud, rules, *ends, noise), from_goal)

@@ -1,0 +1,85 @@
+"""Finding a route: the policy's attempts first, and the search when they all fail."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from mpinets_ros.compiled import Array
+from mpinets_ros.geometry.cloud import Cloud
+from mpinets_ros.geometry.pose import Pose
+from mpinets_ros.planning.check import Rules, rules_between
+from mpinets_ros.planning.curve import smooth
+from mpinets_ros.planning.goals import find_goals, miss, require_clear_start
+from mpinets_ros.planning.request import Options, Target
+from mpinets_ros.planning.rollouts import Rollout, rollouts
+from mpinets_ros.planning.search import Search
+from mpinets_ros.policy.inference import Weights
+
+ROLLOUTS = 32  # before the search takes over
+SEARCH_SAMPLES = 25  # between chances to give up
+# With one camera's view, a path that looks clear may not be. Unless the network thinks one safe,
+# it is held back until there are several to choose from.
+SAFE_HAZARD, CHOICES = 0.03, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """A clear way to a target, not yet timed."""
+
+    curve: Array  # control points
+    rules: Rules
+    source: str
+    target: Target
+    goal: Array
+    options: Options
+
+    @property
+    def miss(self) -> tuple[float, float]:
+        return miss(self.goal, self.target.matrix) if isinstance(self.target, Pose) else (0.0, 0.0)
+
+    def is_for(self, start: Array, target: Target, options: Options) -> bool:
+        mine, theirs = (t.matrix if isinstance(t, Pose) else t for t in (self.target, target))
+        same_start = np.allclose(self.rules.ends[0], start, rtol=0, atol=1e-9)
+        return same_start and np.array_equal(mine, theirs) and options == self.options
+
+
+def _paths(
+    weights: Weights, fallback: bool, cloud: Cloud, rules: Rules, start: Array, goals: Array
+) -> Iterator[tuple[Array, str] | None]:
+    failed: list[Rollout] = []
+    held: list[Rollout] = []
+    for number, rollout in enumerate(islice(rollouts(weights, cloud, rules, start, goals), ROLLOUTS), 1):
+        (held if rollout.arrived else failed).append(rollout)
+        trusted = rollout.arrived and (not cloud.field.camera[3] or rollout.hazard < SAFE_HAZARD)
+        if trusted or len(held) == CHOICES or number == ROLLOUTS:
+            for best in sorted(held, key=lambda rollout: rollout.hazard):
+                yield best.way, "policy"
+            held.clear()
+        yield None
+    while fallback:
+        search = Search(cloud, rules, start, goals, seed=number)
+        for rollout in failed:
+            search.add(rollout.path, rollout.from_goal)
+        while (path := search.grow(SEARCH_SAMPLES)) is None:
+            yield None
+        yield path, "fallback"
+        number += 1
+
+
+def routes(
+    weights: Weights, fallback: bool, cloud: Cloud, start: Array, target: Target, options: Options
+) -> Iterator[Route | None]:
+    """Routes from rest, with None after every few milliseconds of work that found none.
+
+    Raises PlanningError, at the first step, if the start or the target rules out any.
+    """
+    require_clear_start(cloud, start, options.finger)
+    goals = find_goals(cloud, start, target, options.finger)
+    rules = rules_between(cloud, np.vstack([start, goals]), options.finger, options.margin)
+    for found in _paths(weights, fallback, cloud, rules, start, goals):
+        if found and (curve := smooth(cloud, rules, found[0])) is not None:
+            yield Route(curve, rules, found[1], target, found[0][-1], options)
+        else:
+            yield None
