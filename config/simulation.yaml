@@ -7,7 +7,7 @@ perception:
 
 policy:
   auto_execute: true  # nothing real can move
-  speed: 0.4
+  planning_time: 5  # this is wall time, on a computer that also simulates
 
 simulator:
   scene: tabletop.yaml

@@ -9,7 +9,7 @@ import pytest
 
 from mpinets_ros.formats.calibration import read_calibration
 from mpinets_ros.formats.config import read_config, read_yaml
-from mpinets_ros.ros.graph import shipped
+from mpinets_ros.ros.share import shipped
 from mpinets_ros.sim.scene import Scene
 
 

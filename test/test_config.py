@@ -4,7 +4,7 @@ import yaml
 
 from mpinets_ros.formats.calibration import read_calibration
 from mpinets_ros.formats.config import Config, read_config, read_yaml
-from mpinets_ros.ros.graph import shipped
+from mpinets_ros.ros.share import shipped
 from mpinets_ros.sim.scene import Scene
 
 CALIBRATION = """format_version: 1

@@ -43,7 +43,7 @@ def _tour(config: Path | None, windowed: bool, picture: Path | None) -> bool:
     from rich.console import Console
 
     from mpinets_ros.formats.config import read_config
-    from mpinets_ros.ros.graph import shipped
+    from mpinets_ros.ros.share import shipped
     from mpinets_ros.ros.simulation import Simulation
     from mpinets_ros.ros.spectator import Spectator
     from mpinets_ros.ros.tour import TOUR, run_leg

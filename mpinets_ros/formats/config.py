@@ -118,6 +118,7 @@ class PolicySettings(Section):
     controller_topic: str = "/panda_arm_controller/joint_trajectory"
     weights: str = ""
     fallback: bool = True
+    planning_time: Number = Field(0.8, gt=0, le=60)
     horizon: Number = Field(0.2, ge=0.05, le=1)
     command_delay: Number = Field(0.08, ge=0.03, le=0.5)
     max_cloud_age: Number = Field(0.25, gt=0, le=2)

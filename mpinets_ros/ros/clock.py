@@ -4,7 +4,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from mpinets_ros.ros.motion import Clock
+from mpinets_ros.ros.stream import Clock
 
 
 def live_clock(node: Node) -> Clock:

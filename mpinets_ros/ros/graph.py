@@ -1,35 +1,19 @@
 """Which nodes run, with which parameters and environment. Launch files and the demo both use it."""
 
 import os
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from mpinets_ros.formats.config import Config
 from mpinets_ros.ros import isolation
+from mpinets_ros.ros.share import PROFILE_VARIABLES, shipped, transport_profile
 
 NAMESPACE = "mpinets"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "0"}
-_PROFILE_VARIABLES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 class Graph(NamedTuple):
     nodes: dict[str, dict[str, Any]]  # each node's parameters, by its name
     environment: dict[str, str]
-
-
-def shipped(name: str) -> Path:
-    """A file of `config/`: in the checkout, or under the prefix that pip or colcon installed to."""
-    root = Path(__file__).parents[2]
-    folders = [root / "config"] if (root / "package.xml").exists() else []
-    folders += [prefix / "share" / "mpinets_ros" / "config" for prefix in (root, *root.parents)]
-    for folder in folders:
-        if (folder / name).exists():
-            return folder / name
-    raise ValueError(f"the package's config/{name} is not installed")
-
-
-def _profile() -> dict[str, str]:
-    return dict.fromkeys(_PROFILE_VARIABLES, str(shipped("fastdds.xml")))
 
 
 def _nodes(config: Config, names: list[str], use_sim_time: bool) -> dict[str, dict[str, Any]]:
@@ -39,8 +23,8 @@ def _nodes(config: Config, names: list[str], use_sim_time: bool) -> dict[str, di
 
 def robot_graph(config: Config) -> Graph:
     """Perception and policy, for a camera and a controller that others start."""
-    own_profile = any(os.environ.get(variable) for variable in _PROFILE_VARIABLES)
-    environment = _ONE_THREAD | ({} if own_profile else _profile())
+    own_profile = any(os.environ.get(variable) for variable in PROFILE_VARIABLES)
+    environment = _ONE_THREAD | ({} if own_profile else transport_profile("fastdds.xml"))
     return Graph(_nodes(config, ["perception", "policy"], use_sim_time=False), environment)
 
 
@@ -62,4 +46,4 @@ def simulation_graph(config: Config, isolated: isolation.Isolation) -> Graph:
     )
     nodes = _nodes(config, ["simulator", "perception", "policy"], use_sim_time=True)
     nodes["simulator"]["use_sim_time"] = False  # it is the clock
-    return Graph(nodes, _ONE_THREAD | _profile() | isolated.environment)
+    return Graph(nodes, _ONE_THREAD | isolated.environment)

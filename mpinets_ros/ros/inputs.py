@@ -1,7 +1,5 @@
 """What the policy node knows of the world, and whether that is fit to move on."""
 
-import math
-
 from mpinets_ros.formats.config import PolicySettings, RobotSettings
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.joints import ArmState, JointHistory
@@ -54,10 +52,11 @@ class Inputs:
             raise Fault("no_controller", f"Nothing subscribes to {settings.controller_topic}.")
         return result
 
-    def at_rest(self, since: float = -math.inf) -> bool:
-        """Whether the newest joint states, which reach past `since`, show an arm at rest."""
+    def at_rest(self, since: float) -> bool:
+        """Whether the arm has settled, judged by joint states later than `since`."""
         state, (metres, seconds) = self.joints.require(), AT_REST
-        before = self.joints.at(self.joints.stamp - seconds)
-        if before is None or self.joints.stamp < since:
+        if self.joints.stamp - seconds < since:
             return False
-        return state.distance(ArmState(before, state.finger)) < metres
+        # Two looks back, because a swing passes each place twice.
+        earlier = [self.joints.at(self.joints.stamp - back) for back in (seconds / 2, seconds)]
+        return all(q is not None and state.distance(state._replace(q=q)) < metres for q in earlier)

@@ -2,7 +2,8 @@
 
 import os
 import socket
-from collections.abc import Mapping
+
+from mpinets_ros.ros.share import transport_profile
 
 CONTROLLER_TOPIC = "/mpinets_sim_controller/joint_trajectory"
 JOINT_TOPIC = "/mpinets_sim/joint_states"
@@ -31,13 +32,14 @@ def _claim(domain: int) -> socket.socket | None:
     return claim
 
 
-def _confined(domain: str, distro: str) -> dict[str, str]:
-    return {
-        "ROS_DOMAIN_ID": domain,
-        _MARK: domain,
-        "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",  # other middleware may ignore what follows
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        "ROS_LOCALHOST_ONLY": "1" if distro == "humble" else "",
+def confined(domain: object) -> dict[str, str]:
+    """The environment that keeps a process on loopback, in `domain`."""
+    return transport_profile("fastdds_loopback.xml") | {
+        "ROS_DOMAIN_ID": str(domain),
+        _MARK: str(domain),
+        "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",  # other middleware would ignore the profile
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # any other value overrides it
+        "ROS_LOCALHOST_ONLY": "",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
     }
@@ -46,15 +48,15 @@ def _confined(domain: str, distro: str) -> dict[str, str]:
 class Isolation:
     """A domain that is not the shell's and that nothing on this computer uses, until `close`."""
 
-    def __init__(self, shell: Mapping[str, str] = os.environ) -> None:
-        taken = shell.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
+    def __init__(self) -> None:
+        taken = os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
         for self.domain in DOMAINS:
             if str(self.domain) != taken and (claim := _claim(self.domain)):
                 self._claim = claim
                 break
         else:
             raise ValueError(f"ROS domains {DOMAINS[0]} to {DOMAINS[-1]} are all in use")
-        self.environment = _confined(str(self.domain), shell.get("ROS_DISTRO", ""))
+        self.environment = confined(self.domain)
 
     def close(self) -> None:
         self._claim.close()
@@ -62,7 +64,7 @@ class Isolation:
 
 def require_isolation() -> None:
     """Simulated sensors and a simulated /clock must never reach a real graph."""
-    expected = _confined(os.environ.get(_MARK, "none"), os.environ.get("ROS_DISTRO", ""))
+    expected = confined(os.environ.get(_MARK, "none"))
     if any(os.environ.get(key, "") != value for key, value in expected.items()):
         raise ValueError(
             "the simulator only runs in a ROS domain of its own: start it with `mpinets demo` or "

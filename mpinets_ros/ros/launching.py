@@ -7,7 +7,8 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext
 from mpinets_ros.formats.config import Config, read_config
-from mpinets_ros.ros.graph import NAMESPACE, Graph, shipped
+from mpinets_ros.ros.graph import NAMESPACE, Graph
+from mpinets_ros.ros.share import shipped
 
 _OVERRIDES = {
     "calibration": ("perception", "The camera's calibration file"),

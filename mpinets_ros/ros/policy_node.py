@@ -40,8 +40,11 @@ class PolicyNode(SettingsNode[PolicySettings]):
             )
         self._publish_status = self.status_publisher("status", HISTORY)
         self.report(STARTING)
-        planner = Planner(self.settings.weights or None, fallback=self.settings.fallback)
-        planner.warm_up()  # before subscribing: a goal must not lie queued and then move the arm
+        # This compiles, so it comes before subscribing: no goal may lie queued, then move the arm.
+        settings = self.settings
+        planner = Planner(
+            settings.weights or None, settings.fallback, time_limit=settings.planning_time
+        )
 
         self._now, self._inputs = live_clock(self), Inputs(self.robot)
         self._pilot = Pilot(planner, self._inputs, self, self._now)

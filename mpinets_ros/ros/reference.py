@@ -7,14 +7,11 @@ shift each window by its own latency, and the controller would bridge the gaps u
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mpinets_ros.compiled import Array
-
-if TYPE_CHECKING:
-    from mpinets_ros.planning.trajectory import Trajectory
+from mpinets_ros.planning.trajectory import Window
 
 KEPT = 2.0  # seconds of the past
 CLOSEST = 1e-4  # seconds between points; nearer ones make the controller's quintic ill-conditioned
@@ -26,16 +23,16 @@ class Reference:
         self.rest = q  # where the arm ends if nothing more is sent
         self.end = -math.inf  # and when it gets there
         self._start = q
-        self._windows: list[tuple[float, Trajectory]] = []
+        self._windows: list[tuple[float, Window]] = []
 
     def state(self, time: float) -> Array:
         """(3, 7): positions, velocities and accelerations."""
         for begin, window in reversed(self._windows):
             if begin <= time:
-                return np.array(window.state(min(time - begin, window.duration)))
+                return np.array(window.state(time - begin))
         return np.array([self._start, np.zeros(7), np.zeros(7)])
 
-    def extend(self, begin: float, window: "Trajectory") -> bool:
+    def extend(self, begin: float, window: Window) -> bool:
         """Follow `window` from `begin` on. False if that changes nothing: the arm stays at rest."""
         times = np.r_[0.0, window.knot_times]
         positions = window.at(times)

@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 LEAD = 0.015  # seconds that the world may run on past a frame that is still being processed
-PATIENCE = 5.0  # seconds of wall time after which the pipeline counts as dead
+PATIENCE = 8.0  # seconds of wall time after which the pipeline counts as dead
 
 
 class Lockstep:

@@ -1,6 +1,7 @@
 """A copy of the simulated cell that is posed and drawn on, never simulated."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def _add(
 
 def draw_line(drawing: mujoco.MjvScene, points: Array, colour: Colour) -> None:
     kind = mujoco.mjtGeom.mjGEOM_CAPSULE
-    for a, b in zip(points, points[1:]):
+    for a, b in pairwise(points):
         if np.abs(a - b).max() > 1e-6 and drawing.ngeom < drawing.maxgeom:
             mujoco.mjv_connector(_add(drawing, kind, 0.0, a, colour), kind, 0.004, a, b)
 

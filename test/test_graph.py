@@ -1,0 +1,210 @@
+"""The three nodes, each in its own process, on real rclpy. All waiting is in simulated time."""
+
+import signal
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from geometry_msgs.msg import PoseStamped
+from rclpy.serialization import serialize_message
+from rosbags.rosbag2 import Writer
+from rosbags.typesys import Stores, get_typestore
+from visualization_msgs.msg import Marker, MarkerArray
+
+from mpinets_ros import Pose
+from mpinets_ros.geometry.shapes import box, cylinder, surface_cloud
+from mpinets_ros.robot.hulls import distance_to_robot
+from mpinets_ros.robot.limits import READY
+from mpinets_ros.ros.clouds import cloud_message
+from mpinets_ros.ros.messages import header
+from mpinets_ros.ros.node import EVERY
+from mpinets_ros.ros.simulation import Simulation
+from mpinets_ros.ros.status import State
+from mpinets_ros.ros.tour import DOWN, TOUR, Leg, run_leg
+
+LEFT, RIGHT = (READY + np.eye(7)[0] * angle for angle in (1.4, -1.4))
+RECORDING = Path(__file__).parents[2] / "shared" / "real" / "tabletop_cloud.bag"
+
+
+def go(simulation, target, mode="open_loop"):
+    result = run_leg(simulation, Leg("", mode, target))
+    assert result.faults == []
+    return result
+
+
+def set_off(simulation):
+    goal = simulation.client.send(LEFT)
+    simulation.client.wait(lambda: simulation.q[0] > 0.15, "the arm to move")
+    return goal
+
+
+def stays(simulation, seconds=0.4):
+    before = simulation.reports[-1]
+    simulation.sleep(seconds)
+    after = simulation.reports[-1]
+    return after.commands == before.commands and np.allclose(after.q, before.q, atol=2e-3)
+
+
+def becomes(simulation, state, reason=""):
+    statuses = simulation.client.statuses
+    simulation.client.wait(lambda: statuses[-1][:2] == (state, reason), f"{state} {reason}")
+
+
+class TestOneCell:
+    @pytest.fixture(scope="class")
+    def shared(self, simulation_config):
+        with Simulation(simulation_config) as simulation:
+            yield simulation
+
+    @pytest.fixture
+    def simulation(self, shared):
+        if np.abs(shared.q - READY).max() > 0.01:
+            go(shared, READY)
+        shared.client.configure("policy", mode="open_loop", auto_execute=True)
+        yield shared
+        assert shared.reports[-1].faults == []
+
+    def test_the_cloud_is_labelled_and_nothing_moves_before_execute(self, simulation):
+        client, target = simulation.client, Pose([0.4, 0.3, 0.3], DOWN)
+        assert not client.trigger("execute").success
+        client.configure("policy", auto_execute=False)
+        simulation.paths.clear()
+        goal = client.send(target)
+        assert client.reached(goal, State.PLANNED).state is State.PLANNED and stays(simulation)
+        path = client.wait(lambda: simulation.paths, "the path")[0]
+        np.testing.assert_allclose(path[[0, -1]], [[0.307, 0, 0.487], target.position], atol=2e-3)
+
+        seen = simulation.observe()
+        assert (np.abs(seen.scene - [0.56, 0, 0.3]).max(axis=1) < 0.04).sum() > 50  # the carton
+        assert distance_to_robot(seen.scene, simulation.q, 0.04, 0.1).min() > 0.02
+        assert distance_to_robot(seen.robot, simulation.q, 0.04, 0.1).max() < 0.002
+        assert np.linalg.norm(seen.target - target.position, axis=1).max() < 0.17
+        np.testing.assert_allclose(seen.viewpoint, [1.45, 0.35, 1.15], atol=1e-6)
+
+        assert client.trigger("execute").success
+        assert client.reached(goal).state is State.ARRIVED and stays(simulation)
+        np.testing.assert_allclose(simulation.reports[-1].hand, target.position, atol=2e-3)
+
+    def test_bad_goals_and_parameters_are_refused_with_their_reasons(self, simulation):
+        client, commands = simulation.client, simulation.reports[-1].commands
+        for position, reason in (
+            ([3, 0, 0], "out_of_reach"),
+            ([0.56, 0, 0.22], "target_in_collision"),
+        ):
+            status = client.reached(client.send(Pose(position, DOWN)))
+            assert status[:2] == (State.FAILED, reason)
+        publisher = client.node.create_publisher(PoseStamped, "goal", EVERY)
+        client.publish(publisher, PoseStamped(header=header(7, "map")), subscribers=2)
+        status = client.reached("7.000000000")
+        assert status[:2] == (State.FAILED, "bad_goal") and "'map'" in status.message
+        assert simulation.reports[-1].commands == commands
+        for values, words in ({"speed": 2}, "speed"), ({"controller_topic": "/x"}, "starts"):
+            with pytest.raises(ValueError, match=words):
+                client.configure("policy", **values)
+        client.configure("policy", wait_timeout=10)  # an integer for a float
+
+    def test_stop_brakes(self, simulation):
+        goal = set_off(simulation)
+        assert simulation.client.trigger("stop").success
+        assert simulation.client.reached(goal)[:2] == (State.STOPPED, "stop_requested")
+        simulation.sleep(0.8)
+        assert stays(simulation) and simulation.q[0] < 1.3
+
+    @pytest.mark.parametrize(
+        ("camera", "reason"), [("silent", "stale_cloud"), ("blind", "camera_blind")]
+    )
+    def test_a_failed_camera_ends_the_goal_for_good(self, simulation, camera, reason):
+        goal = set_off(simulation)
+        simulation.client.configure("simulator", camera=camera)
+        assert simulation.client.reached(goal)[:2] == (State.FAILED, reason)
+        simulation.client.configure("simulator", camera="working")
+        becomes(simulation, State.READY)
+        assert stays(simulation) and simulation.q[0] < 1.3
+
+    def test_declared_objects_count_and_a_carried_one_is_refused(self, simulation):
+        client = simulation.client
+        publisher = client.node.create_publisher(MarkerArray, "objects", EVERY)
+        marker = Marker(header=header(0, "panda_link0"), type=Marker.CUBE)
+        marker.scale.x = marker.scale.y = marker.scale.z = 0.1
+        marker.pose.position.x, marker.pose.position.y, marker.pose.position.z = 0.4, 0.3, 0.45
+        client.publish(publisher, MarkerArray(markers=[marker]))
+        client.wait(
+            lambda: (
+                np.abs(simulation.observe().scene - [0.4, 0.3, 0.45]).max(axis=1) < 0.06
+            ).any(),
+            "the object",
+        )
+        target = Pose([0.4, 0.3, 0.4], DOWN)
+        assert client.reached(client.send(target)).reason == "target_in_collision"
+
+        marker.header.frame_id = "panda_hand"
+        client.publish(publisher, MarkerArray(markers=[marker]))
+        becomes(simulation, State.NOT_READY, "object_refused")
+        assert "carried" in client.statuses[-1].message
+        client.publish(publisher, MarkerArray(markers=[Marker(action=Marker.DELETEALL)]))
+        becomes(simulation, State.READY)
+        go(simulation, target)
+
+    def test_the_demos_moving_box_blocks_the_open_loop(self, simulation):
+        """So the closed loop, which passes it in the demo, really has to give way."""
+        before, leg = next(pair for pair in pairwise(TOUR) if pair[1].intrusion)
+        go(simulation, before.target)
+        simulation.client.configure("policy", wait_timeout=0.5)
+        result = run_leg(simulation, leg._replace(mode="open_loop"))
+        assert result.status[:2] == (State.FAILED, "path_blocked")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_arm_brakes_when_the_policy_node_dies(simulation_config, number):
+    with Simulation(simulation_config) as simulation:
+        goal = set_off(simulation)
+        code = simulation.processes.end("policy", number)
+        if number == signal.SIGINT:
+            assert code == 0 and "Traceback" not in simulation.processes.log("policy")
+            assert simulation.client.reached(goal)[:2] == (State.STOPPED, "shutdown")
+        simulation.sleep(1.0)
+        assert stays(simulation) and simulation.q[0] < 1.3 and not simulation.reports[-1].faults
+
+
+def write_bag(path, camera):
+    """What a camera might record of the can task: every surface, in its own frame."""
+    shapes = [box([0.6, 0, -0.01], [0.8, 1, 0.02]), cylinder([0.546, 0, 0.068], 0.034, 0.136)]
+    points = (surface_cloud(shapes, 0.005) - camera.position) @ camera.matrix[:3, :3]
+    cloud = cloud_message(points, header(5, "camera_rgb_optical_frame"))
+    with Writer(path, version=9) as bag:
+        types = get_typestore(Stores.LATEST)
+        connection = bag.add_connection("/points", "sensor_msgs/msg/PointCloud2", typestore=types)
+        bag.write(connection, 5 * 10**9, serialize_message(cloud))
+    return path
+
+
+@pytest.mark.parametrize("real", [False, True], ids=["made_up", "recorded"])
+def test_the_arm_clears_a_can_that_it_knows_only_from_a_bag(simulation_config, tmp_path, real):
+    if real and not RECORDING.exists():
+        pytest.skip(f"MoveIt's tutorial recording is not at {RECORDING}")
+    camera = {
+        "position": [-0.3, -0.075, 0.542],
+        "quaternion_xyzw": [-0.5619, 0.6005, -0.3888, 0.4155],
+    }
+    frames = {"parent_frame": "panda_link0", "camera_frame": "camera_rgb_optical_frame"}
+    solids = {
+        "floor": {"center": [0, 0, -0.05], "size": [4, 4, 0.1]},
+        "wall": {"center": [1.3, 0, 1], "size": [0.1, 4, 2]},
+        "can": {"center": [0.546, 0, 0.068], "radius": 0.034, "height": 0.136},
+    }
+    for name, values in ("camera", camera | frames), ("scene", {"solids": solids}):
+        (tmp_path / name).write_text(yaml.safe_dump({"format_version": 1} | values))
+    bag = RECORDING if real else write_bag(tmp_path / "bag", Pose(**camera))
+    config = simulation_config.changed(
+        perception={"calibration": str(tmp_path / "camera")},
+        simulator={"scene": str(tmp_path / "scene"), "camera_bag": str(bag)},
+    )
+    with Simulation(config) as simulation:
+        go(simulation, Pose([0.55, -0.2, 0.05], DOWN))
+        for mode, y in ("open_loop", 0.2), ("closed_loop", -0.2):
+            result = go(simulation, Pose([0.55, y, 0.05], DOWN), mode)
+            clearance = min(report.clearance for report in result.reports)
+            print(f"{mode}: path by {result.status.source}, clearance {1000 * clearance:.1f} mm")
+            assert clearance > 0.004

@@ -1,0 +1,320 @@
+"""The goal's life, with the real planner and the simulated arm, in one process and on one clock."""
+
+import numpy as np
+import pytest
+
+from mpinets_ros import Planner, Pose
+from mpinets_ros.formats.config import PolicySettings, RobotSettings
+from mpinets_ros.geometry.shapes import box, surface_cloud
+from mpinets_ros.perception.fault import Fault
+from mpinets_ros.perception.observation import Observation
+from mpinets_ros.robot.limits import READY
+from mpinets_ros.ros.inputs import Inputs
+from mpinets_ros.ros.pilot import Pilot
+from mpinets_ros.ros.status import OUTCOMES, State
+from mpinets_ros.ros.tour import pose_error
+from mpinets_ros.sim.cell import Cell
+from mpinets_ros.sim.controller import Command, Point
+from mpinets_ros.sim.scene import Scene
+
+ROBOT = RobotSettings()
+TABLE = surface_cloud([box([0.5, 0, -0.01], [0.6, 1, 0.02])])
+LEFT, RIGHT = (READY + side * np.array([1.2, 0.5, 0, 0.4, 0, 0, 0]) for side in (1, [-1, *[1] * 6]))
+both_modes = pytest.mark.parametrize("mode", ["open_loop", "closed_loop"])
+
+
+class Bench:
+    """Plays the policy node's part around a Pilot."""
+
+    def __init__(self, planner, camera_pose):
+        self.cell = Cell(Scene(format_version=1), camera_pose, ROBOT.joint_names)
+        self.inputs, self.settings = Inputs(ROBOT), PolicySettings(speed=0.5, auto_execute=True)
+        self.inputs.controller_listens = True
+        self.pilot = Pilot(planner, self.inputs, self, self.clock)
+        self.statuses, self.sent, self.paths = [], [], []
+        self.scene, self.camera_works, self.joints_work = TABLE, True, True
+        self.offset, self.cloud_skew, self.stall, self.zero_stamps = 0.0, 0.0, 0, False
+        self.rng = np.random.default_rng(0)
+        self.run(0.2)
+
+    def clock(self):
+        if self.stall:  # time passes between any two looks at the clock
+            self.cell.advance(self.stall)
+        return self.cell.time + self.offset
+
+    def send(self, stamp, times, states):
+        self.sent.append(states)
+        points = [Point(time, *state) for time, state in zip(times, states)]
+        stamp = 0.0 if self.zero_stamps else stamp - self.offset
+        self.cell.send(Command(stamp, ROBOT.joint_names, points))
+
+    def report(self, status):
+        self.statuses.append(status)
+
+    def show(self, path):
+        self.paths.append(path)
+
+    def frame(self):
+        for _ in range(3):
+            self.cell.advance(int(self.rng.integers(4, 19)))  # a jittery loop
+            now = self.cell.time + self.offset
+            if self.joints_work:
+                self.inputs.joints.add(
+                    now, ROBOT.joint_names + ROBOT.finger_names, self.cell.data.qpos
+                )
+        if self.camera_works:
+            ages = np.zeros(len(self.scene))
+            self.inputs.observation = Observation(now + self.cloud_skew, self.scene, ages)
+        self.pilot.update(self.settings, fresh=self.camera_works)
+
+    def run(self, seconds):
+        end = self.cell.time + seconds
+        while self.cell.time < end:
+            self.frame()
+        return self.statuses[-1]
+
+    def go(self, target, goal_id="a", **settings):
+        self.settings = PolicySettings(**self.settings.model_dump() | settings)
+        self.pilot.accept(goal_id, target, self.settings)
+
+    def outcome(self, goal_id="a"):
+        for _ in range(600):
+            ends = [s for s in self.statuses if s.goal_id == goal_id and s.state in OUTCOMES]
+            if ends:
+                (end,) = ends
+                return end.state, end.reason
+            self.frame()
+        raise AssertionError(self.statuses)
+
+    def set_off(self, **settings):
+        self.go(LEFT, **settings)
+        while np.abs(self.cell.velocity).max() < 0.6:
+            assert self.run(0.01).state in (State.PLANNING, State.MOVING)
+
+    def stays(self, seconds=0.5):
+        q, sent = self.cell.q.copy(), len(self.sent)
+        self.run(seconds)
+        return len(self.sent) == sent and np.abs(self.cell.q - q).max() < 2e-3
+
+    def is_at(self, q):
+        return np.abs(self.cell.q - q).max() < 2e-3 and not self.cell.report().faults
+
+
+@pytest.fixture(scope="module")
+def patient_planner():
+    return Planner(time_limit=30)
+
+
+@pytest.fixture
+def bench(patient_planner, camera_pose):
+    return Bench(patient_planner, camera_pose)
+
+
+@both_modes
+@pytest.mark.parametrize("epoch", [0.0, 1.8e9])
+def test_a_goal_is_reached_in_short_windows_that_each_end_at_rest(bench, mode, epoch):
+    bench.offset = epoch
+    assert bench.stays() and bench.statuses[-1].state is State.READY and not bench.sent
+    target = Pose([0.5, 0.3, 0.1], [1, 0, 0, 0])
+    bench.go(target, mode=mode)
+    assert bench.outcome()[0] is State.ARRIVED
+    assert np.less(pose_error(bench.cell.q, target), (0.002, 0.01)).all()
+    assert len(bench.sent) > 15 and not any(states[-1, 1:].any() for states in bench.sent)
+    assert bench.stays() and not bench.cell.report().faults
+
+
+@both_modes
+def test_limits_hold_at_full_speed_whatever_the_latency(bench, mode):
+    bench.go(LEFT, mode=mode, speed=1.0, max_tracking_error=0.05)
+    assert bench.outcome()[0] is State.ARRIVED
+    assert not [limit for limit in bench.cell.report().broken_limits if "commanded" in limit]
+
+
+def test_zero_stamps_would_break_the_limits(bench):
+    bench.zero_stamps = True
+    bench.go(LEFT)
+    bench.outcome()
+    assert bench.cell.report().broken_limits
+
+
+@both_modes
+def test_by_default_the_arm_waits_for_execute(bench, mode):
+    bench.settings = PolicySettings()
+    with pytest.raises(Fault, match="No planned goal"):
+        bench.pilot.execute()
+    bench.go(LEFT, mode=mode)
+    assert bench.stays(1) and not bench.sent and bench.statuses[-1].state is State.PLANNED
+    np.testing.assert_allclose(bench.paths[0][-1], LEFT, atol=1e-6)
+    bench.pilot.execute()
+    assert bench.outcome()[0] is State.ARRIVED and bench.is_at(LEFT)
+    with pytest.raises(Fault):
+        bench.pilot.execute()
+
+
+def test_execute_is_refused_if_the_arm_has_moved(bench):
+    bench.go(LEFT, auto_execute=False)
+    bench.run(0.2)
+    bench.cell.send(Command(0.0, ROBOT.joint_names, [Point(0.5, READY + 0.05, [0] * 7, [0] * 7)]))
+    bench.run(0.8)
+    with pytest.raises(Fault, match="moved"):
+        bench.pilot.execute()
+    assert bench.outcome() == (State.FAILED, "arm_moved") and not bench.sent
+
+
+def test_a_stopped_preview_cannot_be_executed(bench):
+    bench.go(LEFT, auto_execute=False)
+    bench.run(0.2)
+    bench.pilot.stop()
+    with pytest.raises(Fault):
+        bench.pilot.execute()
+    assert bench.stays() and not bench.sent
+
+
+@both_modes
+def test_stop_brakes_and_the_next_goal_works(bench, mode):
+    bench.set_off(mode=mode)
+    bench.pilot.stop()
+    assert bench.outcome() == (State.STOPPED, "stop_requested")
+    bench.run(0.8)
+    assert bench.stays() and bench.cell.q[0] < 0.8
+    bench.go(RIGHT, "b")
+    assert bench.outcome("b")[0] is State.ARRIVED and bench.is_at(RIGHT)
+
+
+@both_modes
+def test_a_new_goal_at_speed_replaces_the_old(bench, mode):
+    bench.set_off(mode=mode)
+    bench.go(RIGHT, "b")
+    assert bench.outcome() == (State.STOPPED, "replaced")
+    assert bench.outcome("b")[0] is State.ARRIVED and bench.is_at(RIGHT)
+
+
+@both_modes
+@pytest.mark.parametrize("moving", [False, True])
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        (Pose([3, 0, 0.5], [1, 0, 0, 0]), "out_of_reach"),
+        (Pose([0.5, 0, -0.06], [1, 0, 0, 0]), "target_in_collision"),
+    ],
+)
+def test_a_hopeless_goal_fails_at_once_and_the_next_works(bench, mode, moving, target, reason):
+    if moving:
+        bench.set_off(mode=mode)
+    bench.go(target, "b", mode=mode)
+    assert bench.run(1.0)[:2] == (State.FAILED, reason)
+    bench.go(RIGHT, "c")
+    assert bench.outcome("c")[0] is State.ARRIVED and bench.is_at(RIGHT)
+
+
+def test_a_joint_goal_beyond_the_limits_fails(bench):
+    bench.go(np.degrees(READY))
+    assert bench.outcome()[0] is State.FAILED and not bench.sent
+
+
+def test_a_start_in_collision_fails(bench):
+    bench.scene = surface_cloud([box([0.307, 0, 0.55], [0.1, 0.1, 0.1])])
+    bench.go(LEFT)
+    assert bench.outcome() == (State.FAILED, "start_in_collision") and not bench.sent
+
+
+def test_a_malformed_goal_stops_the_old_one(bench):
+    bench.set_off()
+    bench.pilot.refuse("b", ValueError("it is bad"))
+    assert bench.outcome() == (State.STOPPED, "replaced")
+    assert bench.outcome("b") == (State.FAILED, "bad_goal")
+    bench.run(0.8)
+    assert bench.stays()
+
+
+def test_open_loop_waits_while_its_path_is_blocked_then_goes_on_or_gives_up(bench):
+    blocked = np.concatenate([TABLE, surface_cloud([box([0.2, 0.42, 0.5], [0.1, 0.1, 0.1])])])
+    for goal_id, target, patience in ("a", LEFT, 5), ("b", READY, 5), ("c", LEFT, 1):
+        bench.go(target, goal_id, wait_timeout=patience)
+        bench.run(0.2)
+        if target is LEFT:
+            bench.scene = blocked
+            status = bench.run(3)
+            assert status.reason == "path_blocked" and bench.stays()
+            assert status.state is (State.WAITING if patience == 5 else State.FAILED)
+            bench.scene = TABLE
+        if patience == 5:
+            assert bench.outcome(goal_id)[0] is State.ARRIVED and bench.is_at(target)
+    assert bench.stays()
+
+
+SENSOR_FAULTS = pytest.mark.parametrize(
+    ("name", "bad", "good", "reason"),
+    [
+        ("camera_works", False, True, "stale_cloud"),
+        ("joints_work", False, True, "stale_joint_states"),
+        ("cloud_skew", -15.0, 0.0, "stale_cloud"),
+        ("cloud_skew", 15.0, 0.0, "clock_skew"),
+    ],
+)
+
+
+@both_modes
+@SENSOR_FAULTS
+def test_a_short_sensor_fault_holds_the_arm_then_it_goes_on(bench, mode, name, bad, good, reason):
+    bench.set_off(mode=mode)
+    setattr(bench, name, bad)
+    assert bench.run(1.0)[:2] == (State.WAITING, reason) and bench.stays(0.3)
+    setattr(bench, name, good)
+    assert bench.outcome()[0] is State.ARRIVED and bench.is_at(LEFT)
+
+
+@SENSOR_FAULTS
+def test_a_long_sensor_fault_ends_the_goal_for_good(bench, name, bad, good, reason):
+    bench.set_off()
+    setattr(bench, name, bad)
+    assert bench.outcome() == (State.FAILED, reason)
+    setattr(bench, name, good)
+    assert bench.stays() and bench.statuses[-1].state is State.READY
+    assert not bench.cell.report().faults
+
+
+def test_no_goal_starts_while_perception_has_a_fault(bench):
+    bench.inputs.perception_fault = Fault("camera_blind", "Blind.")
+    assert bench.run(0.1)[:2] == (State.NOT_READY, "camera_blind")
+    bench.go(LEFT)
+    assert bench.outcome() == (State.FAILED, "camera_blind") and not bench.sent
+
+
+def test_an_arm_that_does_not_follow_ends_the_goal_for_good(bench):
+    bench.set_off()
+    bench.cell.brakes_on = True
+    assert bench.run(0.1)[:2] == (State.FAILED, "tracking_error")
+    assert bench.stays()
+
+
+def test_fingers_that_move_under_a_running_goal_end_it(bench):
+    bench.set_off()
+    bench.cell.scene = Scene(format_version=1, finger=0.01)
+    assert bench.outcome() == (State.FAILED, "tracking_error")
+
+
+def test_a_controller_that_goes_away_ends_the_goal(bench):
+    bench.set_off()
+    bench.inputs.controller_listens = False
+    assert bench.run(0.01)[:2] == (State.FAILED, "no_controller")
+
+
+@both_modes
+@pytest.mark.parametrize("milliseconds", [70, 300])
+def test_a_window_that_is_late_is_never_sent(bench, mode, milliseconds):
+    bench.set_off(mode=mode, max_joint_age=1, max_cloud_age=2)
+    sent, bench.stall = len(bench.sent), milliseconds
+    assert bench.run(0.01)[:2] == (State.WAITING, "overloaded") and len(bench.sent) == sent
+    bench.stall = 0
+    assert bench.outcome()[0] is State.ARRIVED and bench.is_at(LEFT)
+
+
+def test_a_clock_that_jumps_back_ends_the_goal_and_the_next_works(bench):
+    bench.offset = 100.0
+    bench.run(0.2)
+    bench.set_off()
+    bench.offset = 0.0
+    assert bench.outcome() == (State.FAILED, "clock_jump")
+    bench.go(RIGHT, "b")
+    assert bench.outcome("b")[0] is State.ARRIVED
