@@ -6,7 +6,7 @@
     <transport_descriptor>
       <transport_id>large_shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>16777216</segment_size>
+      <segment_size>12582912</segment_size>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="mpinets" is_default_profile="true">

@@ -1,8 +1,8 @@
 """The perception and policy nodes, for a camera and an arm whose drivers are already running."""
 
+from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 
-from launch import LaunchContext, LaunchDescription
 from mpinets_ros.ros.graph import robot_graph
 from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_nodes
 

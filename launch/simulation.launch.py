@@ -1,9 +1,9 @@
 """The simulator with the perception and policy nodes, on loopback, in a ROS domain of their own."""
 
+from launch import LaunchContext, LaunchDescription
 from launch.actions import LogInfo, OpaqueFunction, RegisterEventHandler
 from launch.event_handlers import OnShutdown
 
-from launch import LaunchContext, LaunchDescription
 from mpinets_ros.ros.graph import simulation_graph
 from mpinets_ros.ros.isolation import Isolation
 from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_nodes

@@ -161,6 +161,14 @@ def test_execute_is_refused_if_the_arm_has_moved(bench):
     assert bench.outcome() == (State.FAILED, "arm_moved") and not bench.sent
 
 
+def test_an_execute_that_was_called_during_planning_is_refused(bench):
+    bench.go(LEFT, auto_execute=False)
+    bench.frame()
+    assert len(bench.paths) == 1
+    with pytest.raises(Fault, match="Planning"):
+        bench.pilot.execute()
+
+
 def test_a_stopped_preview_cannot_be_executed(bench):
     bench.go(LEFT, auto_execute=False)
     bench.run(0.2)

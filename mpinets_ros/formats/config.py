@@ -81,9 +81,9 @@ def read_yaml(model: type[Model], path: Path | str) -> Model:
 class RobotSettings(Section):
     prefix: str = "panda_"
     joint_topics: list[str] = Field(
-        ["/franka/joint_states", "/panda_gripper/joint_states"], min_length=1
+        default=["/franka/joint_states", "/panda_gripper/joint_states"], min_length=1
     )
-    fixed_finger: Number = Field(-1.0, le=0.04)
+    fixed_finger: Number = Field(default=-1.0, le=0.04)
 
     @property
     def base_frame(self) -> str:
@@ -103,28 +103,28 @@ class PerceptionSettings(Section):
     depth_topic: str = "/camera/camera/depth/image_rect_raw"
     camera_info_topic: str = "/camera/camera/depth/camera_info"
     points_topic: str = ""
-    depth_scale: Number = Field(0.001, gt=0, le=0.01)
-    min_valid_fraction: Number = Field(0.2, gt=0, le=1)
-    robot_padding: Number = Field(0.03, ge=0.005, le=0.1)
-    forget_after: Number = Field(30.0, gt=0)
+    depth_scale: Number = Field(default=0.001, gt=0, le=0.01)
+    min_valid_fraction: Number = Field(default=0.2, gt=0, le=1)
+    robot_padding: Number = Field(default=0.03, ge=0.005, le=0.1)
+    forget_after: Number = Field(default=30.0, gt=0)
 
 
 class PolicySettings(Section):
     mode: Literal["open_loop", "closed_loop"] = "open_loop"
     auto_execute: bool = False
-    speed: Number = Field(0.25, ge=0.01, le=1)
-    margin: Number = Field(0.015, ge=0.004, le=0.05)
-    wait_timeout: Number = Field(10.0, ge=0)
+    speed: Number = Field(default=0.25, ge=0.01, le=1)
+    margin: Number = Field(default=0.015, ge=0.004, le=0.05)
+    wait_timeout: Number = Field(default=10.0, ge=0)
     controller_topic: str = "/panda_arm_controller/joint_trajectory"
     weights: str = ""
     fallback: bool = True
-    planning_time: Number = Field(0.8, gt=0, le=60)
-    horizon: Number = Field(0.2, ge=0.05, le=1)
-    command_delay: Number = Field(0.08, ge=0.03, le=0.5)
-    max_cloud_age: Number = Field(0.25, gt=0, le=2)
-    max_joint_age: Number = Field(0.1, gt=0, le=1)
-    max_tracking_error: Number = Field(0.015, gt=0, le=0.05)
-    sensor_timeout: Number = Field(2.0, ge=0)
+    planning_time: Number = Field(default=0.8, gt=0, le=60)
+    horizon: Number = Field(default=0.2, ge=0.05, le=1)
+    command_delay: Number = Field(default=0.08, ge=0.03, le=0.5)
+    max_cloud_age: Number = Field(default=0.25, gt=0, le=2)
+    max_joint_age: Number = Field(default=0.1, gt=0, le=1)
+    max_tracking_error: Number = Field(default=0.015, gt=0, le=0.05)
+    sensor_timeout: Number = Field(default=2.0, ge=0)
 
 
 class SimulatorSettings(Section):
@@ -132,11 +132,11 @@ class SimulatorSettings(Section):
     calibration: str = ""
     camera: Literal["working", "silent", "blind"] = "working"
     camera_bag: str = ""
-    depth_noise: Number = Field(0.001, ge=0, le=0.02)
-    max_command_delay: Number = Field(0.02, ge=0, le=0.5)
+    depth_noise: Number = Field(default=0.001, ge=0, le=0.02)
+    max_command_delay: Number = Field(default=0.02, ge=0, le=0.5)
     brakes_on: bool = False
     lockstep: bool = True
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 class Config(Section):

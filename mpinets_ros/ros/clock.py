@@ -17,16 +17,18 @@ def live_clock(node: Node) -> Clock:
     reader = Node(
         f"_{node.get_name()}_clock",
         namespace=node.get_namespace(),
+        context=node.context,
         use_global_arguments=False,
         enable_rosout=False,
         start_parameter_services=False,
         parameter_overrides=[Parameter("use_sim_time", value=True)],
     )
-    executor = SingleThreadedExecutor()
+    executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(reader)
 
     def now() -> float:
-        executor.spin_once(timeout_sec=0.0)
+        for _ in range(2):  # after a spin that found work, the next only ends that wait
+            executor.spin_once(timeout_sec=0.0)
         return float(reader.get_clock().now().nanoseconds / 1e9)
 
     return now

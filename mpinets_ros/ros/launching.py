@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 
-from launch import LaunchContext
 from mpinets_ros.formats.config import Config, read_config
 from mpinets_ros.ros.graph import NAMESPACE, Graph
 from mpinets_ros.ros.share import shipped

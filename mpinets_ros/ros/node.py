@@ -39,8 +39,8 @@ class SettingsNode(Node, Generic[Model]):
             name, namespace=NAMESPACE, automatically_declare_parameters_from_overrides=True
         )
         given = {
-            key: parameter.value
-            for key, parameter in self.get_parameters_by_prefix("").items()
+            key: self.get_parameter(key).value
+            for key in self.get_parameters_by_prefix("")
             if not key.startswith(_BUILT_IN)
         }
         shared = {key: given.pop(key) for key in RobotSettings.model_fields if key in given}

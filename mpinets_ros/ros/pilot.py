@@ -63,8 +63,9 @@ class Pilot:
     def execute(self) -> None:
         """Run the previewed path, or raise Fault."""
         goal = self._goal
-        if not goal or not goal.plan or goal.running:
-            raise Fault("nothing_planned", "No planned goal is waiting to be executed.")
+        if not goal or not goal.plan or self._status.state is not State.PLANNED:
+            now = f" {self._status.message}" if goal else ""
+            raise Fault("nothing_planned", f"No planned goal is waiting to be executed.{now}")
         arm, _ = self._inputs.check(self._clock(), goal.settings)
         if arm.distance(goal.plan[0]) > SAME_PLACE:
             fault = Fault("arm_moved", "The arm has moved since planning. Send the goal again.")
@@ -119,7 +120,8 @@ class Pilot:
             self._step(goal, stream, observation)
         elif not goal.plan:
             self._plan(goal, arm, observation)
-        if goal.plan and not goal.running:
+        elif observation.stamp > goal.shown_at:
+            # Not sooner: an execute that was called during planning must find nothing planned.
             self._say(State.PLANNED, "", f"A path of {goal.plan[1].duration:.1f} s awaits execute.")
 
     def _hold(self, goal: Goal, fault: Fault) -> None:
@@ -144,6 +146,7 @@ class Pilot:
             trajectory = goal.make_plan(self._planner, arm, observation)
         except ValueError as error:  # the goal was checked on acceptance
             raise Fault("bad_joint_state", f"Cannot plan: {error}.") from None
+        goal.shown_at = self._clock()
         self._outputs.show(trajectory.at(np.linspace(0, trajectory.duration, 101)))
         if goal.settings.auto_execute:
             self._run(goal, arm)

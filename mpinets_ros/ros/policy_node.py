@@ -53,8 +53,10 @@ class PolicyNode(SettingsNode[PolicySettings]):
         # After a long callback, these are served in this order.
         self.subscribe_to_joints(self._on_joints)
         self.create_subscription(DiagnosticStatus, "perception_status", self._on_health, LATCHED)
-        self.create_subscription(PoseStamped, "goal", self._on_goal, EVERY)
-        self.create_subscription(JointState, "joint_goal", self._on_goal, EVERY)
+        self._goals = [
+            self.create_subscription(PoseStamped, "goal", self._on_goal, EVERY),
+            self.create_subscription(JointState, "joint_goal", self._on_goal, EVERY),
+        ]
         self.create_subscription(PointCloud2, "cloud", self._on_cloud, NEWEST)
         self.create_service(Trigger, "stop", self._on_stop)
         self.create_service(Trigger, "execute", self._on_execute)
@@ -103,6 +105,10 @@ class PolicyNode(SettingsNode[PolicySettings]):
             self._pilot.accept(messages.goal_id(message), target, self.settings)
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        for goals in self._goals:  # those that queued up during planning must not outlive the stop
+            with goals.handle:
+                while taken := goals.handle.take_message(goals.msg_type, False):
+                    self._on_goal(taken[0])
         self._pilot.stop()
         response.success, response.message = True, "No goal is active now."
         return response

@@ -13,6 +13,7 @@ from mpinets_ros.viewer.stage import (
     PLANNED,
     TRAVELLED,
     WIDTH,
+    Colour,
     Stage,
     aim,
     draw_line,
@@ -33,7 +34,7 @@ def _draw_observation(drawing: mujoco.MjvScene, observation: Observation) -> Non
     draw_points(drawing, observation.target, _TARGET, 0.004)
 
 
-def _caption(pixels: Array, title: str, legend: dict[str, tuple[float, ...]]) -> Image.Image:
+def _caption(pixels: Array, title: str, legend: dict[str, Colour]) -> Image.Image:
     image = Image.fromarray(pixels)
     pen = ImageDraw.Draw(image)
     pen.rectangle((0, 0, WIDTH, 68), fill=(24, 26, 32))

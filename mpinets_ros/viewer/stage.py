@@ -36,15 +36,17 @@ class Stage:
 
 
 def aim(camera: mujoco.MjvCamera) -> None:
-    camera.lookat, camera.distance = (0.4, 0.0, 0.33), 1.55
-    camera.azimuth, camera.elevation = 165.0, -24.0
+    camera.lookat, camera.distance = (0.4, 0.0, 0.42), 1.75
+    camera.azimuth, camera.elevation = 160.0, -22.0
 
 
 def _add(
     drawing: mujoco.MjvScene, kind: int, size: float, at: Array, colour: Colour | Array
 ) -> mujoco.MjvGeom:
     geom = drawing.geoms[drawing.ngeom]
-    mujoco.mjv_initGeom(geom, kind, np.full(3, size), at, _UNTURNED, np.float32([*colour, 1]))
+    mujoco.mjv_initGeom(
+        geom, kind, np.full(3, size), at, _UNTURNED, np.array([*colour, 1], np.float32)
+    )
     drawing.ngeom += 1
     return geom
 
