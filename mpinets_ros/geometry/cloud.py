@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mpinets_ros.compiled import Array, compiled, inner
+from mpinets_ros.compiled import Array, Vector, compiled, inner
 from mpinets_ros.geometry.arrays import finite_vector, numbers
 from mpinets_ros.geometry.field import (
     FIRST_CELL,
@@ -58,24 +58,21 @@ def _is_stray(slots: Array, counts: Array, code: int) -> bool:
     return True
 
 
-@compiled
-def _ranges(points: Array, buckets: Array, kept: Array, camera: Array) -> Array:
-    ranges = np.full(PIXELS * PIXELS, np.inf, np.float32)
-    if camera[3]:
-        for i in range(len(points)):
-            if kept[buckets[i]]:
-                pixel, reach = sight_line(camera, (points[i, 0], points[i, 1], points[i, 2]))
-                ranges[np.uint64(pixel)] = min(ranges[np.uint64(pixel)], np.float32(reach))
-    return ranges
+@inner
+def _point(flat: Array, i: int) -> Vector:
+    return flat[np.uint64(3 * i)], flat[np.uint64(3 * i + 1)], flat[np.uint64(3 * i + 2)]
 
 
 @compiled
-def _index(points: Array, camera: Array) -> tuple[Array, Array, Array, Array, Array]:
-    codes, slots = np.empty(len(points), np.int32), np.full(SIZE, NO_CELL, np.int32)
-    for i in range(len(points)):
-        codes[i] = code = encode((points[i, 0], points[i, 1], points[i, 2]))
-        if code != NO_POINT:
-            slots[np.uint64(cell_of(code))] = 0
+def _file(flat: Array) -> tuple[Array, Array, Array, Array]:
+    """Sort points by octant. Returns the cells' slots, the octants, the points and their starts."""
+    count = len(flat) // 3
+    codes, slots = np.empty(count, np.int32), np.full(SIZE, NO_CELL, np.int32)
+    for i in range(count):
+        codes[i] = encode(_point(flat, i))
+    for i in range(count):
+        if codes[i] != NO_POINT:
+            slots[np.uint64(cell_of(codes[i]))] = 0
     used = 1
     for cell in range(FIRST_CELL, LAST_CELL):
         if slots[cell] == 0:
@@ -83,20 +80,23 @@ def _index(points: Array, camera: Array) -> tuple[Array, Array, Array, Array, Ar
             used += 1
 
     counts, central = np.zeros(8 * used, np.int32), np.full(8 * used, centrality(NO_POINT))
-    buckets = np.empty(len(points), np.uint32)
-    for i in range(len(points)):
-        buckets[i] = _bucket(slots, codes[i])
-        counts[buckets[i]] += 1
-        central[buckets[i]] = min(central[buckets[i]], centrality(codes[i]))
+    buckets, keys = np.empty(count, np.uint32), np.empty(count, np.int64)
+    for i in range(count):
+        keys[i] = centrality(codes[i])
+    for i in range(count):
+        buckets[i] = bucket = np.uint32(_bucket(slots, codes[i]))
+        counts[bucket] += 1
+        central[bucket] = min(central[bucket], keys[i])
     counts[0] = 0
     strays = [
         b
         for b in range(8, 8 * used)
         if 0 < counts[b] <= 2 and _is_stray(slots, counts, central[b] & NO_POINT)
     ]
-    if len(strays) <= MOST_STRAYS:
-        for b in strays:
-            counts[b] = 0
+    for b in strays if len(strays) <= MOST_STRAYS else strays[:0]:
+        counts[b] = 0
+        if not counts[b & ~7 : (b & ~7) + 8].any():
+            slots[cell_of(central[b] & NO_POINT)] = NO_CELL
 
     starts, octants = np.zeros(8 * used + 1, np.uint32), np.full((used, 8), NO_POINT, np.int32)
     for b in range(8 * used):
@@ -104,23 +104,37 @@ def _index(points: Array, camera: Array) -> tuple[Array, Array, Array, Array, Ar
         if counts[b]:
             octants[b >> 3, b & 7] = central[b] & NO_POINT
     filed, ends = np.empty((starts[-1], 3), np.float32), starts.copy()
-    for i in range(len(points)):
+    for i in range(count):
         if counts[buckets[i]]:
             at = ends[buckets[i]]
-            filed[at, 0], filed[at, 1], filed[at, 2] = points[i, 0], points[i, 1], points[i, 2]
-            ends[buckets[i]] += 1
-            
-    for b in strays:
-        if starts[b & ~7] == starts[(b & ~7) + 8]:
-            slots[cell_of(central[b] & NO_POINT)] = NO_CELL
-    spread = np.full(SIZE, NO_CELL, np.int32)
+            ends[buckets[i]] = at + 1
+            filed[at, 0], filed[at, 1], filed[at, 2] = _point(flat, i)
+    return slots, octants, filed, starts
+
+
+@compiled
+def _spread(slots: Array) -> Array:
+    """Each cell's nearest occupied cell. Overwrites `slots`."""
+    nearest = np.full(SIZE, NO_CELL, np.int32)
     for cell in range(FIRST_CELL, LAST_CELL):
-        spread[cell] = sweep(slots, cell, 1)
+        nearest[cell] = sweep(slots, cell, 1)
     for cell in range(FIRST_CELL, LAST_CELL):
-        slots[cell] = sweep(spread, cell, STRIDE_Y)
+        slots[cell] = sweep(nearest, cell, STRIDE_Y)
     for cell in range(FIRST_CELL, LAST_CELL):
-        spread[cell] = sweep(slots, cell, STRIDE_X)
-    return spread, octants, _ranges(points, buckets, counts, camera), filed, starts
+        nearest[cell] = sweep(slots, cell, STRIDE_X)
+    return nearest
+
+
+@compiled
+def _ranges(flat: Array, camera: Array) -> Array:
+    count = len(flat) // 3 if camera[3] else 0
+    pixels, reaches = np.empty(count, np.uint32), np.empty(count, np.float32)
+    for i in range(count):
+        pixels[i], reaches[i] = sight_line(camera, _point(flat, i))
+    ranges = np.full(PIXELS * PIXELS, np.inf, np.float32)
+    for i in range(count):
+        ranges[pixels[i]] = min(ranges[pixels[i]], reaches[i])
+    return ranges
 
 
 def index_cloud(points: Any, viewpoint: Any = None) -> Cloud:
@@ -132,9 +146,9 @@ def index_cloud(points: Any, viewpoint: Any = None) -> Cloud:
         raise ValueError(f"points has {len(array):,} rows; the limit is {MOST_POINTS:,}")
     camera = np.zeros(4, np.float32)
     if viewpoint is not None:
-        camera[:] = *finite_vector(viewpoint, 3, "viewpoint"), 1
+        camera[:] = *finite_vector(viewpoint, 3, "viewpoint").clip(-1e3, 1e3), 1
     # A view that is always read-only, so that one compiled version serves every caller.
-    array = np.require(array, np.float32, "CA").reshape(-1, 3)
-    array.flags.writeable = False
-    nearest, octants, ranges, filed, starts = _index(array, camera)
-    return Cloud(Field(nearest, octants, ranges, camera), filed, starts)
+    flat = np.require(array, np.float32, "CA").reshape(-1)
+    flat.flags.writeable = False
+    slots, octants, filed, starts = _file(flat)
+    return Cloud(Field(_spread(slots), octants, _ranges(filed.ravel(), camera), camera), filed, starts)

@@ -6,12 +6,12 @@ The same functions fill and read a field when planning and, on CPU or GPU, when 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpinets_ros.compiled import Array, Vector, inner
-from mpinets_ros.geometry.vectors import minus, vector
+from mpinets_ros.geometry.vectors import minus
 
 # A point's code is three 10-bit counts of UNIT from ORIGIN. The grid holds all the arm can touch.
 UNIT, CELL = 0.0025, 0.04
@@ -41,13 +41,18 @@ class Field(NamedTuple):
 
 
 @inner
-def encode(point: Vector) -> int:
+def _units(point: Vector, axis: int) -> Any:
+    units = (np.float32(point[axis]) - np.float32(ORIGIN[axis])) * np.float32(1 / UNIT)
+    return np.int32(units if (units >= 0) & (units < np.float32(1023)) else np.float32(1023))
+
+
+@inner
+def encode(point: Vector) -> Any:
     """NO_POINT for a point outside the grid, or not finite."""
-    x, y, z = minus(point, ORIGIN)
-    x, y, z = x * (1 / UNIT), y * (1 / UNIT), z * (1 / UNIT)
-    if 0 <= x < 16 * CELLS[0] and 0 <= y < 16 * CELLS[1] and 0 <= z < 16 * CELLS[2]:
-        return int(x) << 20 | int(y) << 10 | int(z)
-    return NO_POINT
+    x, y, z = _units(point, 0), _units(point, 1), _units(point, 2)
+    # No branches, and 32 bits throughout, so that a loop over this is vectorised.
+    inside = (x < 16 * CELLS[0]) & (y < 16 * CELLS[1]) & (z < 16 * CELLS[2])
+    return np.int32(x << 20 | y << 10 | z) if inside else np.int32(NO_POINT)
 
 
 @inner
@@ -89,15 +94,15 @@ def sweep(source: Array, cell: int, stride: int) -> int:
 
 
 @inner
-def sight_line(camera: Array, point: Vector) -> tuple[int, float]:
+def sight_line(camera: Array, point: Vector) -> tuple[Any, Any]:
     """The pixel of a point in an octahedral image, and its range as a sum of |x|, |y| and |z|."""
-    x, y, z = minus(point, vector(camera))
-    reach = abs(x) + abs(y) + abs(z) + 1e-6
-    u, v = x / reach, y / reach
-    if z > 0:
-        u, v = math.copysign(1 - abs(v), u), math.copysign(1 - abs(u), v)
-    half = PIXELS / 2 - 0.01
-    return int((u + 1) * half) * PIXELS + int((v + 1) * half), reach
+    x, y = np.float32(point[0]) - camera[0], np.float32(point[1]) - camera[1]
+    z, half = np.float32(point[2]) - camera[2], np.float32(PIXELS / 2 - 0.01)
+    reach = abs(x) + abs(y) + abs(z) + np.float32(1e-6)
+    u, v = x * (half / reach), y * (half / reach)
+    folded = math.copysign(half - abs(v), u), math.copysign(half - abs(u), v)
+    u, v = folded[0] if z > 0 else u, folded[1] if z > 0 else v
+    return np.int32(half + u) * PIXELS + np.int32(half + v), reach
 
 
 @inner

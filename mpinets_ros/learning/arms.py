@@ -15,7 +15,7 @@ from mpinets_ros.robot.hulls import self_gap, shapes_gap
 from mpinets_ros.robot.kinematics import BODIES, forward, tcp_position
 from mpinets_ros.robot.model import SELF_PAIRS
 
-SUBSTEPS = 8  # configurations at which a step is tested
+SUBSTEPS, HALFWAY = 8, 4  # configurations at which a step is tested
 NEAR = 0.025  # metres up to which gaps are measured, at the middle and the end of a step
 
 
@@ -31,7 +31,7 @@ class State(NamedTuple):
     next_q: Any  # ...and what comes of it
     arrived: Any
     hand_travel: Any
-    gaps: Any  # (arms, SUBSTEPS, BODIES), to the true shapes and, for the hand's end, the arm
+    gaps: Any  # (arms, SUBSTEPS, BODIES), to the true shapes; in link0's place, to the arm itself
     postures: Any
     swept: Any
     scratch: Any
@@ -79,17 +79,21 @@ def _sweep(substep: int, arm: int, both: Both) -> None:
 def _measure(index: int, moving_body: int, both: Both) -> None:
     s, pool = both
     arm, substep, body = index // SUBSTEPS, index % SUBSTEPS, moving_body + 1
-    slot, frames, thorough = s.slot[arm], s.swept[arm, substep], substep % 4 == 3
-    enough = NEAR if thorough else END_MARGIN
+    slot, frames = s.slot[arm], s.swept[arm, substep]
+    enough = END_MARGIN if (substep + 1) % HALFWAY else NEAR
     gap = shapes_gap(frames, body, pool.shapes[slot, : pool.shape_counts[slot]], enough)
-    gap = gap if gap < enough else NEAR
-    for pair in range(len(SELF_PAIRS) if thorough else 0):
-        if SELF_PAIRS[pair, 1] == body:
-            if SELF_PAIRS[pair, 0] != 5:
-                gap = min(gap, self_gap(frames, SELF_PAIRS[pair, 0], body, NEAR)[0])
-            elif self_gap(frames, SELF_PAIRS[pair, 0], body, WRIST_MARGIN)[0] < WRIST_MARGIN:
-                gap = 0.0
-    s.gaps[arm, substep, body] = gap
+    s.gaps[arm, substep, body] = gap if gap < enough else NEAR
+
+
+@Parallel
+def _measure_self(arm: int, half: int, both: Both) -> None:
+    s, substep, gap = both[0], (half + 1) * HALFWAY - 1, NEAR
+    for pair in range(len(SELF_PAIRS)):
+        a, b = SELF_PAIRS[pair, 0], SELF_PAIRS[pair, 1]
+        enough = WRIST_MARGIN if a == 5 else NEAR
+        found = self_gap(s.swept[arm, substep], a, b, enough)[0]
+        gap = min(gap, found) if found < enough else gap
+    s.gaps[arm, substep, 0] = gap
 
 
 class Arms:
@@ -122,3 +126,4 @@ class Arms:
         _advance(self.device, self.count, 1, self._both)
         _sweep(self.device, SUBSTEPS, self.count, self._both)
         _measure(self.device, self.count * SUBSTEPS, BODIES - 1, self._both)
+        _measure_self(self.device, self.count, 2, self._both)

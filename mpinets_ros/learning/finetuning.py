@@ -15,7 +15,7 @@ from mpinets_ros.learning.views import Views
 from mpinets_ros.policy.action import HAZARD, MEAN, SPREAD, USUAL_SPREAD, VALUE
 from mpinets_ros.policy.features import FEATURES
 
-ROUND_STEPS, EPOCHS, SMALLEST_BATCH = 16, 2, 8192
+ROUND_STEPS, SMALLEST_BATCH = 16, 4096
 GAMMA, LAMBDA, CLIP = 0.99, 0.9, 0.2
 # The rate is steered so that a round changes the policy by a divergence that falls to a tenth.
 FIRST_RATE, HIGHEST_RATE, DIVERGENCE = 2e-5, 6e-4, 0.025
@@ -83,13 +83,12 @@ def fine_tune(learner: Learner, views: Views, count: int, samples: int) -> Itera
         log_spread = torch.tensor(math.log(USUAL_SPREAD) * (1 - done) + math.log(LAST_SPREAD) * done, device=device)
         episodes.between_rounds(refreshed)
         collected = _collect(learner, episodes, features)
-        for _ in range(EPOCHS):
-            divergences = []
-            for rows in torch.randperm(ROUND_STEPS * count, device=device).split(max(count, SMALLEST_BATCH)):
-                batch = Round._make(part[rows] for part in collected)
-                loss, divergence = loss_of(learner.forward(batch.features), batch, log_spread)
-                learner.descend(loss, rate)
-                divergences.append(divergence)
+        divergences = []
+        for rows in torch.randperm(ROUND_STEPS * count, device=device).split(max(count, SMALLEST_BATCH)):
+            batch = Round._make(part[rows] for part in collected)
+            loss, divergence = loss_of(learner.forward(batch.features), batch, log_spread)
+            learner.descend(loss, rate)
+            divergences.append(divergence)
         changed = torch.stack(divergences).mean().item()
         wanted = DIVERGENCE * min(1.0, 0.1 + 1.8 * (1 - done))
         progress["rate"] = min(rate * min(max((wanted / (changed + 1e-9)) ** 0.2, 0.7), 1.1), HIGHEST_RATE)

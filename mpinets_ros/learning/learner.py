@@ -19,6 +19,7 @@ class Learner:
         self.network = Network(width, blocks).to(device)
         # Compiling needs a C compiler, and pays only on a GPU.
         self.forward: Callable[[Tensor], Tensor] = torch.compile(self.network, dynamic=False, disable=device.type != "cuda")
+        torch.backends.cuda.matmul.allow_tf32 = True
         net = self.network
         biases = [layer.bias for layer in (net.stem, *net.hidden, net.head)]
         self._optimisers: list[torch.optim.Optimizer] = [

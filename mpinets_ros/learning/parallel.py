@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numba
+import numpy as np
 import torch
 
 from mpinets_ros.compiled import inner
@@ -48,6 +49,7 @@ class Parallel:
     def on_gpu(self) -> Any:
         from numba import cuda
 
+        vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs it; NumPy 2.5 drops it
         function, grid = self._function, cuda.grid
 
         def thread(count_i: int, count_j: int, state: Any) -> None:

@@ -31,7 +31,7 @@ from mpinets_ros.geometry.shapes import cast_ray, surface_point
 from mpinets_ros.geometry.vectors import add, cross, dot, minus, norm, scaled, vector
 from mpinets_ros.learning.parallel import Parallel, arrays_of
 
-WHOLE_SHARE, NOISY_SHARE, SHADOWED_SHARE = 0.45, 0.35, 0.25  # the last two, of camera views
+WHOLE_SHARE, NOISY_SHARE, SHADOWED_SHARE = 0.4, 0.35, 0.25  # the last two, of camera views
 COLUMNS, ROWS, SURFACE_LANES = 480, 360, 2048
 SCATTER = 7919  # a prime. Neighbouring threads draw far-apart points, and so seldom race to write
 GENERATIONS = 8  # refreshes that a scene stays for

@@ -6,8 +6,8 @@ from mpinets_ros.compiled import Array, Vector, inner
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.field import CELL, ORIGIN, SLOT_BITS, cell_at, corner_cell
 from mpinets_ros.geometry.vectors import add, dot, minus, rotate, to_local
-from mpinets_ros.robot.hulls import box_distance, centre, hull_distance
-from mpinets_ros.robot.model import HALF_EXTENTS, RADII
+from mpinets_ros.robot.hulls import box_distance, centre, extent, hull_distance
+from mpinets_ros.robot.model import RADII
 
 _HALF_DIAGONAL = CELL * math.sqrt(3) / 2
 
@@ -16,13 +16,6 @@ _HALF_DIAGONAL = CELL * math.sqrt(3) / 2
 def _facing_plane(frame: Array, body: int, point: Vector) -> tuple[float, Vector]:
     distance, normal = hull_distance(body, to_local(frame, point))
     return distance, rotate(frame, normal)
-
-
-@inner
-def _extent(frame: Array, body: int, axis: int) -> float:
-    x, y, z = abs(frame[axis, 0]), abs(frame[axis, 1]), abs(frame[axis, 2])
-    boxed = x * HALF_EXTENTS[body, 0] + y * HALF_EXTENTS[body, 1] + z * HALF_EXTENTS[body, 2]
-    return float(min(boxed, RADII[body]))
 
 
 @inner
@@ -38,7 +31,11 @@ def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float) -> tuple[float
     cells_away = math.sqrt(min(cloud.field.nearest[cell_at(x, y, z)] >> SLOT_BITS, 64))
     if cells_away * CELL - 2 * _HALF_DIAGONAL - RADII[body] >= cap:
         return best, contact, outward
-    half = _extent(frame, body, 0) + cap, _extent(frame, body, 1) + cap, _extent(frame, body, 2) + cap
+    half = (
+        cap + extent(frames, body, (1.0, 0.0, 0.0)),
+        cap + extent(frames, body, (0.0, 1.0, 0.0)),
+        cap + extent(frames, body, (0.0, 0.0, 1.0)),
+    )
     low, high = corner_cell(minus(middle, half), 0.0), corner_cell(add(middle, half, 1.0), 0.0)
     for x in range(low[0], high[0] + 1):
         for y in range(low[1], high[1] + 1):

@@ -10,7 +10,7 @@ import numpy as np
 from mpinets_ros.compiled import Array, Vector, compiled, inner
 from mpinets_ros.geometry.convex import gap_function
 from mpinets_ros.geometry.shapes import signed_distance, support
-from mpinets_ros.geometry.vectors import minus, norm, scaled, to_local, to_parent, unrotate, vector
+from mpinets_ros.geometry.vectors import dot, minus, norm, scaled, to_local, to_parent, unrotate, vector
 from mpinets_ros.robot.kinematics import BODIES, body_poses
 from mpinets_ros.robot.model import CENTRES, HALF_EXTENTS, PLANES, RADII, VERTEX_COUNTS, VERTICES
 
@@ -29,6 +29,14 @@ def box_distance(body: int, local: Vector) -> float:
     x = abs(local[0] - CENTRES[body, 0]) - HALF_EXTENTS[body, 0]
     y = abs(local[1] - CENTRES[body, 1]) - HALF_EXTENTS[body, 1]
     return max(max(x, y), abs(local[2] - CENTRES[body, 2]) - HALF_EXTENTS[body, 2])
+
+
+@inner
+def extent(frames: Array, body: int, direction: Vector) -> float:
+    """A cheap upper bound on how far a body reaches from its centre along a unit direction."""
+    x, y, z = unrotate(frames[body], direction)
+    boxed = dot((abs(x), abs(y), abs(z)), vector(HALF_EXTENTS[body]))
+    return float(min(boxed, RADII[body]))
 
 
 @inner
@@ -76,7 +84,8 @@ _body_gap, _shape_gap = gap_function(_body_less_body), gap_function(_body_less_s
 def self_gap(frames: Array, a: int, b: int, enough: float) -> tuple[float, Vector]:
     """The gap between two bodies, tight unless above `enough`, and the way that moves b clear."""
     apart = minus(centre(frames, b), centre(frames, a))
-    rough = norm(apart) - RADII[a] - RADII[b]
+    rough, apart = norm(apart), scaled(apart, 1 / (norm(apart) + 1e-12))
+    rough -= extent(frames, a, apart) + extent(frames, b, apart)
     return (rough, apart) if rough >= enough else _body_gap((frames, b + 0, a + 0), apart, enough)
 
 
@@ -86,7 +95,7 @@ def shapes_gap(frames: Array, body: int, shapes: Array, enough: float) -> float:
     middle, least = centre(frames, body), math.inf
     for shape in shapes:
         distance, away = signed_distance(shape, middle)
-        gap = distance - RADII[body]
+        gap = distance - extent(frames, body, away)
         if gap < min(least, enough):
             gap = _shape_gap((frames, body + 0, shape), away, min(least, enough))[0]
         least = min(least, gap)
