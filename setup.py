@@ -38,7 +38,7 @@ setup(
         "sim": SIM,
         "demo": SIM + ROS_WHEELS,
         "train": ["torch>=2.9"],
-        "dev": ["coal", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "dev": ["coal", "mypy", "pytest", "ruff", "setuptools>=70.1", "types-PyYAML"],
     },
     entry_points={
         "console_scripts": [f"mpinets = {NAME}.cli.main:main"]

@@ -21,6 +21,7 @@ from mpinets_ros.ros.node import EVERY, HISTORY
 from mpinets_ros.ros.status import OUTCOMES, State, Status
 
 PATIENCE = 120.0  # seconds of wall time for anything but the first start
+FIRST_START = 900.0  # everything is compiled then
 
 
 class Client:
@@ -53,6 +54,11 @@ class Client:
             for callback in self.on_spin:
                 callback()
         return result
+
+    def wait_until_ready(self) -> None:
+        statuses = self.statuses
+        self.wait(lambda: statuses and statuses[-1].state != State.STARTING, "a start", FIRST_START)
+        self.wait(lambda: statuses[-1].state == State.READY, "the nodes to be ready")
 
     def publish(self, publisher: Any, message: Any, subscribers: int = 1) -> None:
         """A message sent before its subscribers are matched would be lost."""

@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 from unittest.mock import patch
 
@@ -16,19 +16,28 @@ from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import Marker
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import Config
+from mpinets_ros.formats.config import Config, RobotSettings
 from mpinets_ros.perception.observation import Observation
 from mpinets_ros.ros import isolation
 from mpinets_ros.ros.client import Client
 from mpinets_ros.ros.clouds import read_observation
-from mpinets_ros.ros.graph import NAMESPACE, simulation_graph
+from mpinets_ros.ros.graph import NAMESPACE, Graph, simulation_graph
 from mpinets_ros.ros.messages import read_pose, read_values
 from mpinets_ros.ros.node import EVERY, LATCHED, NEWEST
 from mpinets_ros.ros.processes import Processes
-from mpinets_ros.ros.status import State
 from mpinets_ros.sim.report import Report
 
-FIRST_START = 900.0  # seconds; everything is compiled then
+
+def start(graph: Graph, robot: RobotSettings, stack: ExitStack) -> tuple[Processes, Client]:
+    """Start a graph and join it with a client, until `stack` closes."""
+    processes, context = stack.enter_context(closing(Processes(graph))), Context()
+    with patch.dict(os.environ, graph.environment):  # the middleware reads it as the node is made
+        rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context)
+        stack.callback(context.try_shutdown)
+        node = Node("client", namespace=NAMESPACE, context=context)
+    client = stack.enter_context(closing(Client(node, robot)))
+    client.on_spin.append(processes.check)
+    return processes, client
 
 
 class Simulation(ExitStack):
@@ -45,33 +54,14 @@ class Simulation(ExitStack):
             raise
 
     def _start(self, config: Config) -> None:
-        isolated = isolation.Isolation()
-        self.callback(isolated.close)
-        self.graph = simulation_graph(config, isolated)
-        self.processes = Processes(self.graph)
-        self.callback(self.processes.close)
-        context = Context()
-        with patch.dict(os.environ, self.graph.environment):
-            rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context)
-            self.callback(context.try_shutdown)
-            node = Node("client", namespace=NAMESPACE, context=context)
-        self.client = Client(node, config.robot)
-        self.callback(self.client.close)
-        self.client.on_spin.append(self.processes.check)
+        self.graph = simulation_graph(config, self.enter_context(closing(isolation.Isolation())))
+        self.processes, self.client = start(self.graph, config.robot, self)
+        node = self.client.node
         self._moves = node.create_publisher(Marker, isolation.MOVE_TOPIC, EVERY)
         node.create_subscription(DiagnosticStatus, isolation.REPORT_TOPIC, self._on_report, EVERY)
         node.create_subscription(Path, "path", self._on_path, LATCHED)
-        statuses = self.client.statuses
-        self.client.wait(
-            lambda: statuses and statuses[-1].state != State.STARTING,
-            "the policy node",
-            FIRST_START,
-        )
-        self.client.wait(
-            lambda: statuses[-1].state == State.READY and self.reports,
-            "the nodes to be ready",
-            FIRST_START,
-        )
+        self.client.wait_until_ready()
+        self.client.wait(lambda: self.reports, "the simulator's report")
 
     def _on_report(self, message: DiagnosticStatus) -> None:
         values = read_values(message)
