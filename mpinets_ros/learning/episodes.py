@@ -9,7 +9,7 @@ from mpinets_ros.robot.kinematics import HAND
 
 TOUCH = 0.003  # metres. A step that comes nearer is blocked, and half the time ends the episode
 MOST_STEPS = 72
-ARRIVAL, COLLISION, NEARNESS, PER_METRE, TURNING = 1.0, -0.35, -0.01, -0.06, -0.006
+ARRIVAL, COLLISION, NEARNESS, PER_METRE, TURNING = 1.0, -0.5, -0.01, -0.06, -0.006
 RETRY_SHARE = 0.6  # of failures, so that training dwells on what is hard
 TURN_BACK_SHARE = 0.05  # of arms between rounds. Re-entering is how tight places are first learnt
 NEAREST_SHARE, UNCHECKED_SHARE = 0.6, 0.04  # of goals: the nearest variant; one that may collide

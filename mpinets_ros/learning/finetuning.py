@@ -17,8 +17,8 @@ from mpinets_ros.policy.features import FEATURES
 
 ROUND_STEPS, SMALLEST_BATCH = 16, 4096
 GAMMA, LAMBDA, CLIP = 0.99, 0.9, 0.2
-# The rate is steered so that a round changes the policy by a divergence that falls to a tenth.
-FIRST_RATE, HIGHEST_RATE, DIVERGENCE = 2e-5, 6e-4, 0.025
+# The rate is steered to change the policy by DIVERGENCE a round, under a cap that falls to zero.
+FIRST_RATE, HIGHEST_RATE, DIVERGENCE = 2e-5, 2e-4, 0.02
 LAST_SPREAD = 0.09  # the mean deviation is led here from USUAL_SPREAD
 VALUE_WEIGHT, HAZARD_WEIGHT = 4.0, 2.0
 
@@ -90,8 +90,8 @@ def fine_tune(learner: Learner, views: Views, count: int, samples: int) -> Itera
             learner.descend(loss, rate)
             divergences.append(divergence)
         changed = torch.stack(divergences).mean().item()
-        wanted = DIVERGENCE * min(1.0, 0.1 + 1.8 * (1 - done))
-        progress["rate"] = min(rate * min(max((wanted / (changed + 1e-9)) ** 0.2, 0.7), 1.1), HIGHEST_RATE)
+        steering = min(max((DIVERGENCE / (abs(changed) + 1e-9)) ** 0.2, 0.7), 1.1)
+        progress["rate"] = min(rate * steering, HIGHEST_RATE * (1.01 - done))
         progress["tuned"] += ROUND_STEPS * count
         yield {**episodes.success(), "divergence": changed, "rate": rate}
         if progress["tuned"] >= samples:

@@ -18,9 +18,9 @@ from mpinets_ros.robot.model import SELF_PAIRS
 
 # Each kind's generator, and its share of the mix.
 FAMILIES: dict[str, tuple[Callable[[Layout], None], float]] = {
-    "tabletop": (tabletop, 0.14), "cubby": (cubby, 0.14), "dresser": (dresser, 0.22),
-    "shelf": (shelf, 0.14), "desk": (desk, 0.09), "bin": (bin_, 0.08), "cage": (cage, 0.11),
-    "clutter": (clutter, 0.08),
+    "tabletop": (tabletop, 0.09), "cubby": (cubby, 0.11), "dresser": (dresser, 0.28),
+    "shelf": (shelf, 0.13), "desk": (desk, 0.08), "bin": (bin_, 0.08), "cage": (cage, 0.14),
+    "clutter": (clutter, 0.09),
 }  # fmt: skip
 MOST_SHAPES = 80
 # A scene has STOPS: first the postures near the ready pose, then hand poses. Each has VARIANTS
