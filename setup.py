@@ -8,7 +8,7 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-std-srvs"] + [
     f"ros-jazzy-{kind}-msgs"
     for kind in ("diagnostic", "geometry", "nav", "sensor", "trajectory", "visualization")
 ]
-SIM = ["mujoco>=3.3.4", "example-robot-data>=4", "pillow", "rosbags>=0.10"]
+SIM = ["mujoco>=3.17", "example-robot-data>=6", "pillow>=10.1", "rosbags>=0.11"]
 
 setup(
     name=NAME,

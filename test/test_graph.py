@@ -234,4 +234,4 @@ def test_the_arm_clears_a_can_that_it_knows_only_from_a_bag(simulation_config, t
             result = go(simulation, Pose([0.55, y, 0.05], DOWN), mode)
             clearance = min(report.clearance for report in result.reports)
             print(f"{mode}: path by {result.status.source}, clearance {1000 * clearance:.1f} mm")
-            assert clearance > (0 if real else 0.004)  # the recording lacks the can's far side
+            assert clearance > 0.004

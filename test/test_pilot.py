@@ -1,5 +1,7 @@
 """The goal's life, with the real planner and the simulated arm, in one process and on one clock."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -128,6 +130,27 @@ def test_limits_hold_at_full_speed_whatever_the_latency(bench, mode):
     bench.go(LEFT, mode=mode, speed=1.0, max_tracking_error=0.05)
     assert bench.outcome()[0] is State.ARRIVED
     assert not [limit for limit in bench.cell.report().broken_limits if "commanded" in limit]
+
+
+def test_tracking_error_grows_with_speed_and_fits_the_default_margin(bench):
+    rng, worst = np.random.default_rng(0), {}
+    for speed, stop in product([0.25, 0.5], [False, True]):
+        errors = []
+        for bearing, reach, height in rng.uniform([0.3, 0.35, 0.1], [1.5, 0.75, 0.5], (6, 3)):
+            side = -1 if bench.cell.q[0] > 0 else 1
+            position = reach * np.cos(bearing), side * reach * np.sin(bearing), height
+            bench.go(Pose(position, [1, 0, 0, 0]), speed=speed, max_tracking_error=0.05)
+            halt, quiet = bench.cell.time + 0.3 / speed, 0
+            while quiet < 25:
+                bench.frame()
+                errors.append(bench.cell.report().tracking_error)
+                quiet += bench.statuses[-1].state in OUTCOMES
+                if stop and bench.cell.time > halt:
+                    bench.pilot.stop()
+        worst[speed, stop] = max(errors)
+        print(f"speed {speed}{', stopped' * stop}: {1000 * max(errors):.1f} mm")
+    assert max(worst[0.25, False], worst[0.25, True]) < PolicySettings().max_tracking_error
+    assert worst[0.5, False] > 2 * worst[0.25, False] and not bench.cell.report().faults
 
 
 def test_zero_stamps_would_break_the_limits(bench):

@@ -37,8 +37,9 @@ class Memory:
         # The self-filter eats returns near the robot, so there they cannot renew a point.
         band = self._padding + SAME_SURFACE
         distance = distance_to_robot(self._points, q, finger, cap=2 * band)
-        renewed = (np.abs(beyond) <= SAME_SURFACE) & (distance >= band)
-        misses = self._misses + (beyond > SAME_SURFACE)
+        confirmed = np.abs(beyond) <= SAME_SURFACE
+        renewed = confirmed & (distance >= band)
+        misses = (self._misses + (beyond > SAME_SURFACE)) * ~confirmed
         explained = np.where(np.isnan(beyond), self._explained, stamp)
         gone = (misses >= MISSES) | (distance <= 0) | (stamp - explained >= self._forget_after)
         kept = np.flatnonzero(~(renewed | gone))

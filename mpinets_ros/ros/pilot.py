@@ -145,7 +145,7 @@ class Pilot:
         try:
             trajectory = goal.make_plan(self._planner, arm, observation)
         except ValueError as error:  # the goal was checked on acceptance
-            raise Fault("bad_joint_state", f"Cannot plan: {error}.") from None
+            raise Fault("bad_input", f"Cannot plan: {error}.") from None
         goal.shown_at = self._clock()
         self._outputs.show(trajectory.at(np.linspace(0, trajectory.duration, 101)))
         if goal.settings.auto_execute:

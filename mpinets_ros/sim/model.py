@@ -1,8 +1,11 @@
 """The MuJoCo model of a scene, built on the manufacturer's URDF and collision meshes."""
 
 import os
+from ctypes.util import find_library
 
-os.environ.setdefault("MUJOCO_GL", "egl")  # renders with no display; MuJoCo reads it on import
+# EGL renders with no display. MuJoCo reads this on import.
+if os.environ.setdefault("MUJOCO_GL", "egl") == "egl" and not find_library("EGL"):
+    raise OSError("the simulator needs EGL: apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri")
 
 import mujoco
 import numpy as np

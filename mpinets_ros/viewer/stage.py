@@ -36,7 +36,7 @@ class Stage:
 
 
 def aim(camera: mujoco.MjvCamera) -> None:
-    camera.lookat, camera.distance = (0.4, 0.0, 0.42), 1.75
+    camera.lookat, camera.distance = (0.4, 0.0, 0.52), 1.9
     camera.azimuth, camera.elevation = 160.0, -22.0
 
 

@@ -1,6 +1,7 @@
 """A desktop window on a stage."""
 
 import time
+import warnings
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.viewer.stage import PLANNED, TRAVELLED, Stage, aim, draw_line
@@ -8,8 +9,14 @@ from mpinets_ros.viewer.stage import PLANNED, TRAVELLED, Stage, aim, draw_line
 
 class Window:
     def __init__(self, stage: Stage) -> None:
-        from mujoco.viewer import launch_passive  # it loads the desktop's libraries
+        import glfw  # these load the desktop's libraries
+        from mujoco.viewer import launch_passive
 
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", glfw.GLFWError)
+            if not glfw.init():  # the viewer would end the process
+                raise OSError("cannot open a window on this display; use --headless")
+        glfw.terminate()
         self._handle = launch_passive(
             stage.model, stage.data, show_left_ui=False, show_right_ui=False
         )
