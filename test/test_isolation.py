@@ -9,12 +9,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 
 from mpinets_ros.ros import isolation
 from mpinets_ros.ros.graph import robot_graph, simulation_graph
 from mpinets_ros.ros.isolation import Isolation
 from mpinets_ros.ros.processes import node_command
+from mpinets_ros.ros.share import shipped
 
+DEMO = [sys.executable, "-c", "from mpinets_ros.cli.main import main; main()", "demo", "--headless"]
 # Listens under the real controller's name and the simulated one's. On end of input it proves that
 # it can hear by sending itself one command, then says what else it heard and saw.
 STAND_IN = f"""
@@ -46,17 +49,32 @@ def test_the_demo_reaches_its_goals_and_a_controller_in_the_shells_domain_hears_
     with closing(Isolation()) as first_choice:
         shell = os.environ | first_choice.environment
     picture, pipes = tmp_path / "demo.png", {"stdout": subprocess.PIPE, "text": True, "env": shell}
-    command = [sys.executable, "-c", "from mpinets_ros.cli.main import main; main()"]
     with subprocess.Popen(
         [sys.executable, "-c", STAND_IN], stdin=subprocess.PIPE, **pipes
     ) as robot:
         assert robot.stdout.readline() == "listening\n"
-        demo = subprocess.run([*command, "demo", "--headless", "--picture", picture], **pipes)
+        demo = subprocess.run([*DEMO, "--picture", picture], **pipes)
         verdict = robot.communicate(timeout=60)[0]
     print(demo.stdout)
     assert verdict == "0 ['stand_in']\n"
     assert demo.returncode == 0 and demo.stdout.count("  reached\n") == 5
     assert picture.stat().st_size > 50_000
+
+
+def test_the_demo_fails_on_a_contact_that_only_the_simulator_knows_of(tmp_path):
+    scene = yaml.safe_load(shipped("tabletop.yaml").read_text())
+    scene["solids"]["pin"] = {"center": [0.307, 0.04, 0.49], "size": [0.01, 0.01, 0.01]}
+    (tmp_path / "scene.yaml").write_text(yaml.safe_dump(scene))
+    config = {
+        "format_version": 1,
+        "perception": {"calibration": str(shipped("simulated_camera.yaml"))},
+        "simulator": {"scene": "scene.yaml"},
+    }
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    demo = subprocess.run(
+        [*DEMO, "--config", tmp_path / "config.yaml"], capture_output=True, text=True
+    )
+    assert demo.returncode == 1 and "FAILED: contact between panda_" in demo.stdout
 
 
 def test_the_domain_is_neither_the_shells_nor_one_in_use(monkeypatch, isolated):

@@ -79,5 +79,5 @@ def closest_pass(reports: list[Report], spot: Array) -> Report:
 
 
 def _got_there_first(reports: list[Report], spot: Array) -> bool:
-    centre = closest_pass(reports, spot).movers[INTRUDER]
-    return bool(np.linalg.norm(centre - spot) < IN_THE_WAY)
+    centre = closest_pass(reports, spot).movers.get(INTRUDER)
+    return centre is not None and bool(np.linalg.norm(centre - spot) < IN_THE_WAY)
