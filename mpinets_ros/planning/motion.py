@@ -7,7 +7,7 @@ import numpy as np
 from mpinets_ros.compiled import Array
 from mpinets_ros.planning.route import Route
 from mpinets_ros.planning.spline import evaluate
-from mpinets_ros.planning.timing import BRAKING_SHARE, TICK, braking, fastest
+from mpinets_ros.planning.timing import TICK, braking, fastest
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Motion:
             return None
         if horizon < len(progress) * TICK:
             progress = progress[: int(np.ceil(horizon / TICK))]
-            progress = np.vstack([progress, braking(route.curve, *progress[-1], BRAKING_SHARE * speed)])
+            progress = np.vstack([progress, braking(route.curve, *progress[-1], speed)])
         moved = replace(self, progress=np.tile((u, self.x), (4, 1)))
         return moved._continued(route, progress)
 
@@ -68,5 +68,4 @@ class Motion:
         if self.route is None or self.x == 0:
             rows = np.minimum(np.arange(4 if (self.controls[1:4] == self.controls[3]).all() else 6), 3)
             return replace(self, controls=self.controls[rows], progress=self.progress[rows])
-        share = BRAKING_SHARE * self.route.options.speed
-        return self._continued(self.route, braking(self.route.curve, self.u, self.x, share))
+        return self._continued(self.route, braking(self.route.curve, self.u, self.x, self.route.options.speed))

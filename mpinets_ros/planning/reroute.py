@@ -15,7 +15,7 @@ from mpinets_ros.planning.polyline import arc_lengths
 from mpinets_ros.planning.request import Target
 from mpinets_ros.planning.rollouts import NO_NOISE, roll_out, rollouts
 from mpinets_ros.planning.route import Route
-from mpinets_ros.planning.timing import BRAKING_SHARE, braking
+from mpinets_ros.planning.timing import braking
 from mpinets_ros.policy.inference import Weights
 
 ROLLOUTS = 4  # to other goals, when the old route is of no use
@@ -29,7 +29,7 @@ def reroutes(
 
     Raises PlanningError if it has to choose goals again, and there are none.
     """
-    stop = braking(old.curve, u, x, BRAKING_SHARE * old.options.speed)[-1, 0]
+    stop = braking(old.curve, u, x, old.options.speed)[-1, 0]
     first, fork = int(u), max(int(u) + 3, int(stop) + 2)
     if fork > len(old.curve) - 4:
         return

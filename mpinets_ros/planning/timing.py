@@ -99,8 +99,10 @@ def fastest(curve: Array, u: float, x: float, speed: float) -> Array:
 
 
 @compiled
-def braking(curve: Array, u: float, x: float, share: float) -> Array:
-    """Progress at each tick from (u, x) to rest, with `share` of the acceleration limits."""
+def braking(curve: Array, u: float, x: float, speed: float) -> Array:
+    """Progress at each tick from (u, x) to rest, braking hard."""
+    # Harder than the motion accelerates, but not so hard that a slow arm lags out of its margin.
+    share = BRAKING_SHARE * speed**1.5
     grid, slopes, bends, _ = _intervals(curve, u)
     squares = np.zeros(len(grid))
     squares[0] = x
