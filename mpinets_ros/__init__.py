@@ -9,7 +9,11 @@ if TYPE_CHECKING:
     from mpinets_ros.planning.planner import Planner
 
 __all__ = ["Planner", "PlanningError", "Pose"]
-_HOMES = {"Planner": "planning.planner", "PlanningError": "planning.errors", "Pose": "geometry.pose"}
+_HOMES = {
+    "Planner": "planning.planner",
+    "PlanningError": "planning.errors",
+    "Pose": "geometry.pose",
+}
 
 
 def __getattr__(name: str) -> Any:

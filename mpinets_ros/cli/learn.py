@@ -24,7 +24,9 @@ def progress_bar() -> "Progress":
 def generate(
     folder: Annotated[Path, Argument(help="Where the shards go. Run again to resume or extend.")],
     scenes: Annotated[int, Option(min=1, max=10**8, help="How many scenes.")] = 5000,
-    paths: Annotated[int, Option(min=0, max=1000, help="Problems the expert tries in each scene.")] = 4,
+    paths: Annotated[
+        int, Option(min=0, max=1000, help="Problems the expert tries in each scene.")
+    ] = 4,
     family: Annotated[str | None, Option(help="One kind of scene, in place of the mix.")] = None,
     workers: Annotated[int, Option(min=1, help="Processes.")] = os.cpu_count() or 1,
     seed: Seed = 0,
@@ -49,8 +51,12 @@ def train(
     tune: Annotated[float, Option(min=0, max=1e6, help="Millions of on-policy steps.")] = 20,
     width: Annotated[int, Option(min=8, max=4096, help="Of the network.")] = 512,
     blocks: Annotated[int, Option(min=1, max=32, help="Residual blocks.")] = 4,
-    arms: Annotated[int, Option(min=8, max=2**17, help="Simulated at once, in 1.3 MB each.")] = 2048,
-    device: Annotated[Literal["cpu", "cuda"] | None, Option(help="Default: a GPU if there is one.")] = None,
+    arms: Annotated[
+        int, Option(min=8, max=2**17, help="Simulated at once, in 1.3 MB each.")
+    ] = 2048,
+    device: Annotated[
+        Literal["cpu", "cuda"] | None, Option(help="Default: a GPU if there is one.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Train the policy: clone the expert, then fine-tune on its own attempts."""
@@ -64,7 +70,9 @@ def train(
         raise ValueError("--clone and --tune are both zero, so there is nothing to train")
     titles, tasks = {"cloned": "Cloning", "tuned": "Fine-tuning"}, {}
     with progress_bar() as bar:
-        for stage, done, figures in training.train(data, run, recipe, device, shlex.join(["mpinets", *sys.argv[1:]])):
+        for stage, done, figures in training.train(
+            data, run, recipe, device, shlex.join(["mpinets", *sys.argv[1:]])
+        ):
             if stage not in tasks:
                 tasks[stage] = bar.add_task(titles[stage], total=getattr(recipe, stage), figures="")
             shown = " ".join(f"{name} {value:.3f}" for name, value in list(figures.items())[:2])

@@ -30,7 +30,9 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Array], dict[str, Any
             if not isinstance(notes, dict) or notes.get("kind") != kind:
                 raise ValueError("it holds something else")
             if notes.get("version") != VERSIONS[kind]:
-                raise ValueError(f"it has version {notes.get('version')}; this release reads {VERSIONS[kind]}")
+                raise ValueError(
+                    f"it has version {notes.get('version')}; this release reads {VERSIONS[kind]}"
+                )
             return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118
     except (OSError, SafetensorError, TypeError, ValueError) as error:
         raise ValueError(f"cannot read {path} as a {kind} file: {error}") from None

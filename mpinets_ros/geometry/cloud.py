@@ -23,8 +23,10 @@ from mpinets_ros.geometry.field import (
     sight_line,
     sweep,
 )
+from mpinets_ros.geometry.vectors import norm
 
 MOST_POINTS = 20_000_000
+IMPLAUSIBLE = 50.0  # metres. A cloud in the wrong unit would otherwise pass for empty space
 # A stray has at most one other point in the 27 octants around it. If there are more than
 # MOST_STRAYS, they are a thinly sampled surface rather than noise, and all are kept.
 MOST_STRAYS = 64
@@ -137,8 +139,18 @@ def _ranges(flat: Array, camera: Array) -> Array:
     return ranges
 
 
+@compiled
+def _mostly_beyond(flat: Array, distance: float) -> bool:
+    """Judged on a sample, leaving out the zeros and non-finite rows that stand for no return."""
+    votes = 0
+    for i in range(0, len(flat) // 3, len(flat) // 1500 + 1):
+        reach = norm(_point(flat, i))
+        votes += 0 if not 0 < reach < np.inf else 1 if reach > distance else -1
+    return votes > 0
+
+
 def index_cloud(points: Any, viewpoint: Any = None) -> Cloud:
-    """Index (n, 3) points in link0. Rows that are out of reach, not finite or stray are left out."""
+    """Index (n, 3) points in link0. Rows out of reach, not finite or stray are left out."""
     array = numbers(points, "points")
     if array.shape != (0,) and (array.ndim != 2 or array.shape[1] != 3):
         raise ValueError(f"points must have the shape (n, 3), not {array.shape}")
@@ -148,7 +160,13 @@ def index_cloud(points: Any, viewpoint: Any = None) -> Cloud:
     if viewpoint is not None:
         camera[:] = *finite_vector(viewpoint, 3, "viewpoint").clip(-1e3, 1e3), 1
     # A view that is always read-only, so that one compiled version serves every caller.
-    flat = np.require(array, np.float32, "CA").reshape(-1)
+    flat = np.require(array, np.float32, ["C", "A"]).reshape(-1)
     flat.flags.writeable = False
+    if _mostly_beyond(flat, IMPLAUSIBLE):
+        raise ValueError(
+            f"points must be in metres, but most are over {IMPLAUSIBLE:g} away: millimetres?"
+        )
     slots, octants, filed, starts = _file(flat)
-    return Cloud(Field(_spread(slots), octants, _ranges(filed.ravel(), camera), camera), filed, starts)
+    return Cloud(
+        Field(_spread(slots), octants, _ranges(filed.ravel(), camera), camera), filed, starts
+    )

@@ -28,17 +28,17 @@ def _on_triangle(newest: Vector, b: Vector, c: Vector) -> Vector:
 
 
 @inner
-def refine(
-    newest: Vector, a: Vector, b: Vector, c: Vector
-) -> tuple[Vector, Vector, Vector]:
-    """Of the triangles from `newest` to two of a, b and c: the point nearest the origin, and the two."""
+def refine(newest: Vector, a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, Vector]:
+    """The point nearest the origin on a triangle of `newest` and two others, and those two."""
     ab, bc, ca = _on_triangle(newest, a, b), _on_triangle(newest, b, c), _on_triangle(newest, c, a)
     if dot(ab, ab) <= min(dot(bc, bc), dot(ca, ca)):
         return ab, a, b
     return (bc, b, c) if dot(bc, bc) <= dot(ca, ca) else (ca, c, a)
 
 
-def gap_function(difference: Callable[[Any, Vector], Vector]) -> Callable[..., tuple[float, Vector]]:
+def gap_function(
+    difference: Callable[[Any, Vector], Vector],
+) -> Callable[..., tuple[float, Vector]]:
     """Build `gap(pair, guess, enough)` from the support function of a pair's difference A - B.
 
     `gap` returns a lower bound on the distance, tight unless above `enough` and at most zero on

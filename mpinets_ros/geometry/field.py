@@ -127,7 +127,7 @@ def corner_cell(point: Vector, shift: float) -> tuple[int, int, int]:
 
 @inner
 def nearest_point(field: Field, point: Vector, precise: bool) -> Vector:
-    """A surface point within about 1 cm of the nearest (4 cm unless `precise`), or one beyond FAR."""
+    """A point about as near as the nearest, to 1 cm if `precise`, else 4 cm; or one beyond FAR."""
     cx, cy, cz = corner_cell(point, 0.5 if precise else 0.0)
     x, y, z = minus(point, ORIGIN)
     ux, uy, uz = int(x * (1 / UNIT)), int(y * (1 / UNIT)), int(z * (1 / UNIT))

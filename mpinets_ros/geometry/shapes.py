@@ -94,7 +94,7 @@ def cast_ray(shapes: Array, origin: Vector, direction: Vector) -> float:
 
 @inner
 def _ticks(half: float, spacing: float) -> int:
-    return max(int(math.ceil(2 * half / spacing)), 1) + 1
+    return max(int(2 * half / spacing + 1 - 1e-9), 1) + 1
 
 
 @inner
@@ -119,7 +119,9 @@ def surface_point(shape: Array, spacing: float, index: int) -> tuple[bool, Vecto
         if shape[3, 3] == CYLINDER:  # the corners of a cap fold onto its rim
             shrink = shape[3, 0] / max(math.sqrt(u * u + v * v), shape[3, 0])
             u, v = u * shrink, v * shrink
-        return True, to_parent(shape, (w, u, v) if axis == 0 else (u, w, v) if axis == 1 else (u, v, w))
+        return True, to_parent(
+            shape, (w, u, v) if axis == 0 else (u, w, v) if axis == 1 else (u, v, w)
+        )
     return False, (0.0, 0.0, 0.0)
 
 

@@ -1,4 +1,7 @@
-"""Vectors as tuples, for compiled code that must not allocate. A frame is a (3, 4) array [R | t]."""
+"""Vectors as tuples, for compiled code that must not allocate.
+
+A frame is a (3, 4) array [R | t].
+"""
 
 import math
 

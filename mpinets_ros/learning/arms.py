@@ -43,7 +43,14 @@ Both = tuple[State, Pool]
 @Parallel
 def _place(arm: int, posture: int, both: Both) -> None:
     s, pool = both
-    place(posture, s.q[arm], s.goal[arm], pool.finger[s.slot[arm]], s.scratch[arm, posture], s.postures[arm])
+    place(
+        posture,
+        s.q[arm],
+        s.goal[arm],
+        pool.finger[s.slot[arm]],
+        s.scratch[arm, posture],
+        s.postures[arm],
+    )
 
 
 @Parallel
@@ -69,10 +76,14 @@ def _advance(arm: int, _: int, both: Both) -> None:
 def _sweep(substep: int, arm: int, both: Both) -> None:
     s, pool = both
     for j in range(7):
-        s.scratch[arm, substep, j] = s.q[arm, j] + (s.next_q[arm, j] - s.q[arm, j]) * (substep + 1) / SUBSTEPS
+        s.scratch[arm, substep, j] = (
+            s.q[arm, j] + (s.next_q[arm, j] - s.q[arm, j]) * (substep + 1) / SUBSTEPS
+        )
     forward(s.scratch[arm, substep], pool.finger[s.slot[arm]], s.swept[arm, substep])
     if substep == SUBSTEPS - 1:
-        s.hand_travel[arm] = norm(minus(tcp_position(s.swept[arm, substep]), tcp_position(s.postures[arm, NOW])))
+        s.hand_travel[arm] = norm(
+            minus(tcp_position(s.swept[arm, substep]), tcp_position(s.postures[arm, NOW]))
+        )
 
 
 @Parallel
@@ -107,10 +118,19 @@ class Arms:
 
         self.state = State(
             torch.arange(count, device=self.device) * views.slots // count,
-            rows(7), rows(7), rows(7), rows(FEATURES), rows(7), rows(7), rows(), rows(),
-            rows(SUBSTEPS, BODIES) + NEAR, rows(POSTURES, BODIES, 3, 4), rows(SUBSTEPS, BODIES, 3, 4),
+            rows(7),
+            rows(7),
+            rows(7),
+            rows(FEATURES),
+            rows(7),
+            rows(7),
+            rows(),
+            rows(),
+            rows(SUBSTEPS, BODIES) + NEAR,
+            rows(POSTURES, BODIES, 3, 4),
+            rows(SUBSTEPS, BODIES, 3, 4),
             rows(max(SUBSTEPS, POSTURES), 7),
-        )  # fmt: skip
+        )
         self._both = arrays_of(self.state), arrays_of(views.pool)
 
     def observe(self) -> Tensor:
@@ -118,7 +138,7 @@ class Arms:
         _place(self.device, self.count, POSTURES, self._both)
         _sense(self.device, PROBES, self.count, self._both)
         _describe(self.device, self.count, 1, self._both)
-        return self.state.features  # type: ignore[no-any-return]
+        return self.state.features
 
     def try_step(self, correction: Tensor) -> None:
         """After `observe`: fill in what comes of an action, without moving."""

@@ -18,7 +18,10 @@ STEPS_PER_REFRESH = 12
 
 def _along(paths: Tensor, share: Tensor) -> Tensor:
     position = share.clamp(0, 1) * (WAYPOINTS - 1)
-    row, arm = position.long().clamp(max=WAYPOINTS - 2), torch.arange(len(paths), device=paths.device)
+    row, arm = (
+        position.long().clamp(max=WAYPOINTS - 2),
+        torch.arange(len(paths), device=paths.device),
+    )
     return paths[arm, row].lerp(paths[arm, row + 1], (position - row)[:, None])
 
 
@@ -31,7 +34,9 @@ def _examples(arms: Arms) -> tuple[Tensor, Tensor]:
     s, views = arms.state, arms.views
     scene = views.scene[s.slot]
     pick, reverse, share, noise, moving = torch.rand(5, arms.count, device=arms.device)
-    paths = views.data["paths"][views.first_path[scene] + (pick * views.data["path_counts"][scene]).long()]
+    paths = views.data["paths"][
+        views.first_path[scene] + (pick * views.data["path_counts"][scene]).long()
+    ]
     paths = torch.where(reverse[:, None, None] < 0.5, paths, paths.flip(1))
     lead = LEAD / paths.diff(dim=1).norm(dim=2).sum(1)
     share = (1.05 * share - 0.05).clamp(min=0)

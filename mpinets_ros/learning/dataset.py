@@ -30,7 +30,9 @@ def _expert_paths(scene: Scene, problems: int, rng: np.random.Generator) -> Iter
             yield resampled(path, WAYPOINTS)
 
 
-def _write_shard(folder: Path, recipe: dict[str, int], family: str | None, job: tuple[int, int]) -> int:
+def _write_shard(
+    folder: Path, recipe: dict[str, int], family: str | None, job: tuple[int, int]
+) -> int:
     number, count = job
     path, notes = folder / f"{number:06}.safetensors", {**recipe, "family": family}
     if path.exists():
@@ -43,12 +45,16 @@ def _write_shard(folder: Path, recipe: dict[str, int], family: str | None, job: 
     scenes, paths = [], []
     for _ in range(count):
         scenes.append(make_scene(rng, family))
-        paths.append(list(_expert_paths(scenes[-1], recipe["paths"], rng)) if recipe["paths"] else [])
+        paths.append(
+            list(_expert_paths(scenes[-1], recipe["paths"], rng)) if recipe["paths"] else []
+        )
     arrays = {
         "shapes": np.concatenate([scene.shapes for scene in scenes], dtype=np.float32),
         "shape_counts": np.array([len(scene.shapes) for scene in scenes]),
         "family": np.array([scene.family for scene in scenes]),
-        "paths": np.array([p for group in paths for p in group], np.float32).reshape(-1, WAYPOINTS, 7),
+        "paths": np.array([p for group in paths for p in group], np.float32).reshape(
+            -1, WAYPOINTS, 7
+        ),
         "path_counts": np.array([len(group) for group in paths]),
     }
     for name in ("finger", "stops", "view"):
@@ -57,14 +63,18 @@ def _write_shard(folder: Path, recipe: dict[str, int], family: str | None, job: 
     return count
 
 
-def generate(folder: Path, scenes: int, paths: int, seed: int, family: str | None, workers: int) -> Iterator[int]:
+def generate(
+    folder: Path, scenes: int, paths: int, seed: int, family: str | None, workers: int
+) -> Iterator[int]:
     """Write the shards that `folder` lacks, yielding each one's number of scenes.
 
     The data depends on the seed alone, not on the workers or on where a run was interrupted.
     """
     folder.mkdir(parents=True, exist_ok=True)
     write = partial(_write_shard, folder, {"seed": seed, "paths": paths}, family)
-    jobs = list(enumerate(min(SHARD_SCENES, scenes - first) for first in range(0, scenes, SHARD_SCENES)))
+    jobs = list(
+        enumerate(min(SHARD_SCENES, scenes - first) for first in range(0, scenes, SHARD_SCENES))
+    )
     if workers == 1:
         yield from map(write, jobs)
         return

@@ -18,7 +18,10 @@ NEAREST_SHARE, UNCHECKED_SHARE = 0.6, 0.04  # of goals: the nearest variant; one
 class Episodes:
     def __init__(self, arms: Arms) -> None:
         self.arms, self._state = arms, arms.state
-        self._start, self._steps = torch.zeros_like(arms.state.q), torch.zeros_like(arms.state.arrived)
+        self._start, self._steps = (
+            torch.zeros_like(arms.state.q),
+            torch.zeros_like(arms.state.arrived),
+        )
         self._counts = torch.zeros_like(self._steps)  # 1 on a first try with a clear goal
         self._clean = torch.zeros_like(self._steps)
         # First tries, and those that arrived untouched: by whole or camera view, and by family.
@@ -39,7 +42,9 @@ class Episodes:
         variant = torch.where(kind > 1 - UNCHECKED_SHARE, VARIANTS, variant)
         new = (which & ~retry)[:, None]
         self._start = torch.where(new, start, self._start)
-        s.goal.copy_(torch.where(new, goals.take_along_dim(variant[:, None, None], 1)[:, 0], s.goal))
+        s.goal.copy_(
+            torch.where(new, goals.take_along_dim(variant[:, None, None], 1)[:, 0], s.goal)
+        )
         s.q.copy_(torch.where(which[:, None], self._start, s.q))
         s.last.mul_(~which[:, None])
         self._steps *= ~which
@@ -47,7 +52,7 @@ class Episodes:
         self._counts = torch.where(which, new[:, 0] & (variant < VARIANTS), self._counts)
 
     def between_rounds(self, refreshed: slice) -> None:
-        """Restart the arms whose slots have new scenes, and send a few others back where they began."""
+        """Restart the arms whose slots have new scenes, and turn a few others back."""
         s, back = self._state, self._draw() < TURN_BACK_SHARE
         s.goal.copy_(torch.where(back[:, None], self._start, s.goal))
         self._start = torch.where(back[:, None], s.q, self._start)
@@ -81,8 +86,14 @@ class Episodes:
         return reward, ended, touched
 
     def success(self) -> dict[str, float]:
-        """Shares of first tries since the last call that arrived untouched, exploring as they went."""
+        """Shares of first tries since the last call that arrived untouched, noise and all."""
         tries, arrivals = self._tally.to("cpu", copy=True).reshape(2, 2, -1)
         self._tally.zero_()
         by_view, by_family = (arrivals.sum(k) / tries.sum(k).clamp(min=1) for k in (1, 0))
-        return dict(zip(["whole", "camera", *FAMILIES], [*by_view.tolist(), *by_family.tolist()], strict=True))
+        return dict(
+            zip(
+                ["whole", "camera", *FAMILIES],
+                [*by_view.tolist(), *by_family.tolist()],
+                strict=True,
+            )
+        )

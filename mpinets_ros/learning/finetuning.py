@@ -1,4 +1,4 @@
-"""On-policy fine-tuning by PPO. The policy senses a view; its steps are judged on the true shapes."""
+"""On-policy fine-tuning by PPO. The policy senses a view, and is judged on the true shapes."""
 
 import math
 from collections.abc import Iterator
@@ -34,7 +34,9 @@ class Round(NamedTuple):
 
 def _distribution(output: Tensor) -> tuple[Tensor, Tensor]:
     """The mean, and the logarithm of the deviation."""
-    return output[:, MEAN : MEAN + 7], math.log(USUAL_SPREAD) + output[:, SPREAD : SPREAD + 7].clamp(-2.5, 1.2)
+    return output[:, MEAN : MEAN + 7], math.log(USUAL_SPREAD) + output[
+        :, SPREAD : SPREAD + 7
+    ].clamp(-2.5, 1.2)
 
 
 def _log_density(actions: Tensor, mean: Tensor, log_spread: Tensor) -> Tensor:
@@ -49,8 +51,17 @@ def _collect(learner: Learner, episodes: Episodes, features: Tensor) -> Round:
         output = learner.forward(features[step])
         mean, log_spread = _distribution(output)
         actions = mean + log_spread.exp() * torch.randn_like(mean)
-        steps.append((actions, _log_density(actions, mean, log_spread), output[:, VALUE], *episodes.step(actions)))
-    actions, log_densities, values, rewards, ended, touched = map(torch.stack, zip(*steps, strict=True))
+        steps.append(
+            (
+                actions,
+                _log_density(actions, mean, log_spread),
+                output[:, VALUE],
+                *episodes.step(actions),
+            )
+        )
+    actions, log_densities, values, rewards, ended, touched = map(
+        torch.stack, zip(*steps, strict=True)
+    )
     following = learner.forward(arms.observe().to(features.dtype))[:, VALUE]
     advantages, ahead = torch.empty_like(values), torch.zeros_like(following)
     for step in reversed(range(ROUND_STEPS)):
@@ -66,25 +77,35 @@ def _loss(output: Tensor, batch: Round, wanted_log_spread: Tensor) -> tuple[Tens
     mean, log_spread = _distribution(output)
     log_ratio = (_log_density(batch.actions, mean, log_spread) - batch.log_densities).clamp(-5, 2)
     ratio = log_ratio.exp()
-    gain = torch.minimum(ratio * batch.advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * batch.advantages)
+    gain = torch.minimum(
+        ratio * batch.advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * batch.advantages
+    )
     loss = (log_spread.mean() - wanted_log_spread).square() - gain.mean()
     loss += VALUE_WEIGHT * (output[:, VALUE] - batch.returns).square().mean()
     loss += HAZARD_WEIGHT * binary_cross_entropy_with_logits(output[:, HAZARD], batch.touched)
     return loss, (ratio - 1 - log_ratio).mean().detach()
 
 
-def fine_tune(learner: Learner, views: Views, count: int, samples: int) -> Iterator[dict[str, float]]:
-    """Train `count` arms until `samples` steps have been taken, yielding figures after each round."""
+def fine_tune(
+    learner: Learner, views: Views, count: int, samples: int
+) -> Iterator[dict[str, float]]:
+    """Train `count` arms until `samples` steps have been taken, yielding figures each round."""
     device, progress, on_gpu = views.device, learner.progress, views.device.type == "cuda"
     episodes, loss_of = Episodes(Arms(views, count)), torch.compile(_loss, disable=not on_gpu)
-    features = torch.empty(ROUND_STEPS, count, FEATURES, dtype=torch.bfloat16 if on_gpu else None, device=device)
+    features = torch.empty(
+        ROUND_STEPS, count, FEATURES, dtype=torch.bfloat16 if on_gpu else None, device=device
+    )
     for refreshed in views.refreshes(torch.arange(len(views.data["finger"]), device=device)):
         done, rate = progress["tuned"] / samples, progress.setdefault("rate", FIRST_RATE)
-        log_spread = torch.tensor(math.log(USUAL_SPREAD) * (1 - done) + math.log(LAST_SPREAD) * done, device=device)
+        log_spread = torch.tensor(
+            math.log(USUAL_SPREAD) * (1 - done) + math.log(LAST_SPREAD) * done, device=device
+        )
         episodes.between_rounds(refreshed)
         collected = _collect(learner, episodes, features)
         divergences = []
-        for rows in torch.randperm(ROUND_STEPS * count, device=device).split(max(count, SMALLEST_BATCH)):
+        for rows in torch.randperm(ROUND_STEPS * count, device=device).split(
+            max(count, SMALLEST_BATCH)
+        ):
             batch = Round._make(part[rows] for part in collected)
             loss, divergence = loss_of(learner.forward(batch.features), batch, log_spread)
             learner.descend(loss, rate)

@@ -21,7 +21,9 @@ def _stock(scene: Layout, x: Span, y: Span, z: float, room: float, most: int, ab
         widths, tallest = ((0.02, 0.068), 0.2) if small else ((0.02, 0.25), 0.45)
         heights = (0.04, max(min(tallest, room), 0.05))
         near = (x[0], min(x[1], x[0] + 0.4)) if number < 2 else x
-        item = scene.item(scene.between(*near), scene.between(*y), z, widths, heights, 0.6 * small + 0.1)
+        item = scene.item(
+            scene.between(*near), scene.between(*y), z, widths, heights, 0.6 * small + 0.1
+        )
         if number < 2:
             scene.offer_grasps(item, scene.chance(above))
 
@@ -33,7 +35,11 @@ def _any_way_in(scene: Layout, axes: Array) -> Array:
 
 def shelf(scene: Layout) -> None:
     _face_base(scene, (0.35, 0.8))
-    depth, half_width, thick = scene.between(0.2, 0.9), scene.between(0.18, 0.7), scene.between(0.01, 0.05)
+    depth, half_width, thick = (
+        scene.between(0.2, 0.9),
+        scene.between(0.18, 0.7),
+        scene.between(0.01, 0.05),
+    )
     x, y, pitch = (0.0, depth), (-half_width, half_width), scene.between(0.22, 0.5)
     levels = scene.between(-0.3, 0.45) + pitch * np.arange(scene.rng.integers(2, 6))
     levels = levels[levels < 1.4]
@@ -49,8 +55,19 @@ def shelf(scene: Layout) -> None:
     for level in levels:
         scene.board(x, y, (level - thick, level))
         if level < min(0.95, levels[-1]):
-            _stock(scene, (0.04, depth), (0.05 - half_width, half_width - 0.05), level, pitch - thick, 5, 0)
-            scene.offer(scene.inside((0, min(depth, 0.4)), y, (level, level + pitch)), _any_way_in(scene, FORWARD))
+            _stock(
+                scene,
+                (0.04, depth),
+                (0.05 - half_width, half_width - 0.05),
+                level,
+                pitch - thick,
+                5,
+                0,
+            )
+            scene.offer(
+                scene.inside((0, min(depth, 0.4)), y, (level, level + pitch)),
+                _any_way_in(scene, FORWARD),
+            )
 
 
 def desk(scene: Layout) -> None:
@@ -61,11 +78,15 @@ def desk(scene: Layout) -> None:
     scene.board(x, y, (top - thick, top))
     for leg_x in (0.05, x[1] - 0.05):
         for leg_y in (y[0] + 0.05, y[1] - 0.05):
-            scene.board((leg_x - 0.025, leg_x + 0.025), (leg_y - 0.025, leg_y + 0.025), (top - 0.75, top))
+            scene.board(
+                (leg_x - 0.025, leg_x + 0.025), (leg_y - 0.025, leg_y + 0.025), (top - 0.75, top)
+            )
     for _ in range(2):
         _stock(scene, (0.04, x[1]), (max(y[0], -0.6), min(y[1], 0.6)), top, 0.5, 7, 0.3)
     if top > 0.1:
-        scene.offer(scene.inside((0, 0.35), y, (top - 0.4, top - 0.05)), _any_way_in(scene, FORWARD))
+        scene.offer(
+            scene.inside((0, 0.35), y, (top - 0.4, top - 0.05)), _any_way_in(scene, FORWARD)
+        )
     scene.offer(scene.inside((0, 0.5), y, (top, top + 0.2)), _any_way_in(scene, DOWN))
 
 
@@ -81,13 +102,19 @@ def _crate(scene: Layout, x: Span, y: Span, z: Span, thick: float, front: float)
 def bin_(scene: Layout) -> None:
     """An open box, often with its lid leaning over it."""
     _face_base(scene, (0.2, 0.55))
-    depth, half_width, floor = scene.between(0.25, 0.8), scene.between(0.14, 0.42), scene.between(-0.5, 0.3)
+    depth, half_width, floor = (
+        scene.between(0.25, 0.8),
+        scene.between(0.14, 0.42),
+        scene.between(-0.5, 0.3),
+    )
     x, y, z = (0.0, depth), (-half_width, half_width), (floor, floor + scene.between(0.12, 0.75))
     thick = scene.between(0.005, 0.05)
     _crate(scene, x, y, z, thick, z[1] - scene.chance(0.4) * scene.between(0, 0.5) * (z[1] - z[0]))
     if scene.chance(0.5):
         lid = turn(1, scene.between(0.6, 1.9))
-        scene.solid((depth, 0, z[1]) - lid[:, 0] * depth / 2, (depth / 2, half_width, thick / 2), lid)
+        scene.solid(
+            (depth, 0, z[1]) - lid[:, 0] * depth / 2, (depth / 2, half_width, thick / 2), lid
+        )
     for _ in range(2):
         _stock(scene, (0.05, depth - 0.05), (y[0] + 0.08, y[1] - 0.08), floor, 0.3, 2, 0.9)
     scene.offer(scene.inside(x, y, z), _any_way_in(scene, DOWN))
@@ -96,7 +123,11 @@ def bin_(scene: Layout) -> None:
 def cage(scene: Layout) -> None:
     """A closed box whose front has bars across it."""
     _face_base(scene, (0.3, 0.65))
-    depth, half_width, floor = scene.between(0.3, 0.8), scene.between(0.2, 0.45), scene.between(-0.1, 0.5)
+    depth, half_width, floor = (
+        scene.between(0.3, 0.8),
+        scene.between(0.2, 0.45),
+        scene.between(-0.1, 0.5),
+    )
     x, y, z = (0.0, depth), (-half_width, half_width), (floor, floor + scene.between(0.4, 0.8))
     thick, level = scene.between(0.01, 0.05), floor + scene.chance(0.5) * scene.between(0, 0.15)
     _crate(scene, x, y, z, thick, level)

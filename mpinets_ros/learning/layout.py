@@ -41,14 +41,21 @@ class Layout:
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
 
-    def stand_at(self, bearing: float, distance: float, yaw: float = 0.0, aside: float = 0.0) -> None:
-        """Move the frame out along a bearing, with its x pointing away from the base but for `yaw`."""
+    def stand_at(
+        self, bearing: float, distance: float, yaw: float = 0.0, aside: float = 0.0
+    ) -> None:
+        """Move the frame out along a bearing. Its x points outwards, turned by `yaw`."""
         self.frame = np.eye(4)
         self.frame[:3, 3] = turn(2, bearing) @ (distance, aside, 0)
         self.frame[:3, :3] = turn(2, bearing + yaw)
 
-    def solid(self, centre: Array | tuple[float, ...], half: Array | tuple[float, ...],
-              rotation: Array | None = None, kind: float = BOX) -> Array:  # fmt: skip
+    def solid(
+        self,
+        centre: Array | tuple[float, ...],
+        half: Array | tuple[float, ...],
+        rotation: Array | None = None,
+        kind: float = BOX,
+    ) -> Array:
         local = np.eye(4)
         local[:3, 3] = centre
         if rotation is not None:
@@ -59,9 +66,13 @@ class Layout:
         return shape
 
     def board(self, x: Span, y: Span, z: Span) -> None:
-        self.solid(tuple((a + b) / 2 for a, b in (x, y, z)), tuple(abs(b - a) / 2 for a, b in (x, y, z)))
+        self.solid(
+            tuple((a + b) / 2 for a, b in (x, y, z)), tuple(abs(b - a) / 2 for a, b in (x, y, z))
+        )
 
-    def item(self, x: float, y: float, z: float, widths: Span, heights: Span, round_share: float) -> Array:
+    def item(
+        self, x: float, y: float, z: float, widths: Span, heights: Span, round_share: float
+    ) -> Array:
         """A box or a cylinder that stands on (x, y, z)."""
         a, b, h = self.between(*widths) / 2, self.between(*widths) / 2, self.between(*heights) / 2
         if self.chance(round_share):

@@ -18,19 +18,23 @@ class Learner:
     def __init__(self, width: int, blocks: int, device: torch.device) -> None:
         self.network = Network(width, blocks).to(device)
         # Compiling needs a C compiler, and pays only on a GPU.
-        self.forward: Callable[[Tensor], Tensor] = torch.compile(self.network, dynamic=False, disable=device.type != "cuda")
+        self.forward: Callable[[Tensor], Tensor] = torch.compile(
+            self.network, dynamic=False, disable=device.type != "cuda"
+        )
         torch.backends.cuda.matmul.allow_tf32 = True
         net = self.network
         biases = [layer.bias for layer in (net.stem, *net.hidden, net.head)]
         self._optimisers: list[torch.optim.Optimizer] = [
             Muon([[net.stem.weight], [cast(Tensor, layer.weight) for layer in net.hidden]]),
-            torch.optim.AdamW([net.head.weight, *biases], weight_decay=0, betas=(0.9, 0.99), fused=True),
+            torch.optim.AdamW(
+                [net.head.weight, *biases], weight_decay=0, betas=(0.9, 0.99), fused=True
+            ),
         ]
         self.progress: dict[str, Any] = {"cloned": 0, "tuned": 0}  # samples, and what a stage adds
 
     def descend(self, loss: Tensor, rate: float) -> None:
         self.network.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
@@ -53,11 +57,15 @@ class Learner:
             if owner == "network":
                 weights[where[0]] = torch.tensor(array)
             else:
-                states[int(owner)]["state"].setdefault(int(where[0]), {})[where[1]] = torch.tensor(array)
+                states[int(owner)]["state"].setdefault(int(where[0]), {})[where[1]] = torch.tensor(
+                    array
+                )
         try:
             self.network.load_state_dict(weights)
         except RuntimeError:
-            raise ValueError(f"{path} is of a network with another width or number of blocks") from None
+            raise ValueError(
+                f"{path} is of a network with another width or number of blocks"
+            ) from None
         for optimiser, state in zip(self._optimisers, states, strict=True):
             optimiser.load_state_dict(state)
         self.progress = notes["progress"]

@@ -33,7 +33,11 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             matrices, rate = group["params"], group["lr"]
             gradients, state = torch.stack([m.grad for m in matrices]), self.state[matrices[0]]
-            momentum = state["momentum"] = gradients.lerp(state.get("momentum", gradients), MOMENTUM)
+            momentum = state["momentum"] = gradients.lerp(
+                state.get("momentum", gradients), MOMENTUM
+            )
             steps = _orthogonalised(gradients.lerp(momentum, MOMENTUM))
             for matrix, step in zip(matrices, steps, strict=True):
-                matrix.mul_(1 - rate * DECAY).sub_(step, alpha=0.2 * rate * max(matrix.shape) ** 0.5)
+                matrix.mul_(1 - rate * DECAY).sub_(
+                    step, alpha=0.2 * rate * max(matrix.shape) ** 0.5
+                )

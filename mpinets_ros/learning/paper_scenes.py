@@ -23,14 +23,23 @@ def tabletop(scene: Layout) -> None:
     sizes = np.array([abs((x[1] - x[0]) * (y[1] - y[0])) for x, y in areas])
     items = []
     for area in scene.rng.choice(len(areas), scene.rng.integers(3, 15), p=sizes / sizes.sum()):
-        x, y, round_one = scene.between(*areas[area][0]), scene.between(*areas[area][1]), scene.chance(0.3)
+        x, y, round_one = (
+            scene.between(*areas[area][0]),
+            scene.between(*areas[area][1]),
+            scene.chance(0.3),
+        )
         widths = (0.1, 0.3) if round_one else (0.05, 0.15)
         items.append(scene.item(x, y, top, widths, (0.05, 0.35), round_one))
     things = np.array(items)
     for area in [0, 0, len(areas) - 1]:
         positions = scene.inside(*areas[area], (top, top))
-        under = np.linalg.norm(positions[:, None, :2] - things[:, :2, 3], axis=2) < things[:, 3, 0] + 0.01
-        positions[:, 2] += (2 * things[:, 3, 2] * under).max(1) + scene.rng.triangular(0.01, 0.01, 0.12, BATCH)
+        under = (
+            np.linalg.norm(positions[:, None, :2] - things[:, :2, 3], axis=2)
+            < things[:, 3, 0] + 0.01
+        )
+        positions[:, 2] += (2 * things[:, 3, 2] * under).max(1) + scene.rng.triangular(
+            0.01, 0.01, 0.12, BATCH
+        )
         tilt = turn(1, scene.either_way(np.pi / 8)) @ turn(0, scene.either_way(np.pi / 4))
         scene.offer(positions, turn(2, scene.either_way(np.pi)) @ tilt @ DOWN)
 
@@ -54,10 +63,14 @@ def cubby(scene: Layout) -> None:
     for column in range(len(ys) - 1):
         for row in range(len(zs) - 1):
             positions = scene.inside(x, (ys[column], ys[column + 1]), (zs[row], zs[row + 1]))
-            scene.offer(positions, turn(2, scene.either_way(np.pi / 4)) @ FORWARD @ scene.flipped(0.15))
+            scene.offer(
+                positions, turn(2, scene.either_way(np.pi / 4)) @ FORWARD @ scene.flipped(0.15)
+            )
 
 
-def _drawer_fronts(scene: Layout, x: Span, y: Span, z: Span, split: float) -> list[tuple[Span, Span]]:
+def _drawer_fronts(
+    scene: Layout, x: Span, y: Span, z: Span, split: float
+) -> list[tuple[Span, Span]]:
     """Halve a dresser's face again and again, with a board at each cut."""
     wide, tall = y[1] - y[0] >= 0.3, z[1] - z[0] >= 0.3
     if not (scene.chance(split) and (wide or tall)):
@@ -67,12 +80,18 @@ def _drawer_fronts(scene: Layout, x: Span, y: Span, z: Span, split: float) -> li
     cut = ((low + high) / 2 - 0.005, (low + high) / 2 + 0.005)
     scene.board(x, *((cut, z) if upright else (y, cut)))
     halves = [(part, z) if upright else (y, part) for part in ((low, cut[0]), (cut[1], high))]
-    return [front for half in halves for front in _drawer_fronts(scene, x, *half, 0.8 * min(split, 0.7))]
+    return [
+        front for half in halves for front in _drawer_fronts(scene, x, *half, 0.8 * min(split, 0.7))
+    ]
 
 
 def dresser(scene: Layout) -> None:
     """A chest with two drawers open. The hand points straight down into them."""
-    width, depth, height = scene.between(0.8, 1.2), scene.between(0.2, 0.4), scene.between(0.55, 0.85)
+    width, depth, height = (
+        scene.between(0.8, 1.2),
+        scene.between(0.2, 0.4),
+        scene.between(0.55, 0.85),
+    )
     yaw = scene.between(-1, 1) * np.pi / 3
     scene.stand_at(0, scene.between(0.55, 0.75), yaw, scene.between(-0.1, 0.1))
     scene.open_towards = np.pi + yaw
@@ -84,7 +103,10 @@ def dresser(scene: Layout) -> None:
     scene.board((x[1] - 0.01, x[1]), y, z)
     fronts = _drawer_fronts(scene, x, y, z, 1.0)
     # Two drawers that the arm is likely to get into, so that small ones are as common as large.
-    middles = np.array([[x[0] - depth / 2, sum(across) / 2, 0, 1] for across, _ in fronts]) @ scene.frame.T
+    middles = (
+        np.array([[x[0] - depth / 2, sum(across) / 2, 0, 1] for across, _ in fronts])
+        @ scene.frame.T
+    )
     unlikely = np.abs(np.hypot(middles[:, 0], middles[:, 1]) - 0.5) > 0.27
     opened = np.argsort(scene.rng.random(len(fronts)) + 0.7 * unlikely)[:2]
     for number, (across, up) in enumerate(fronts):
@@ -96,5 +118,11 @@ def dresser(scene: Layout) -> None:
         scene.board(run, (across[0], across[0] + 0.004), up)
         scene.board(run, (across[1] - 0.004, across[1]), up)
         if number in opened:
-            positions = scene.inside((face + 0.03, x[0] - 0.02), (across[0] + 0.06, across[1] - 0.06), (up[0], up[1] - 0.03))
-            scene.offer(positions, turn(2, scene.either_way(np.pi / 4) - yaw) @ DOWN @ scene.flipped(0.7))
+            positions = scene.inside(
+                (face + 0.03, x[0] - 0.02),
+                (across[0] + 0.06, across[1] - 0.06),
+                (up[0], up[1] - 0.03),
+            )
+            scene.offer(
+                positions, turn(2, scene.either_way(np.pi / 4) - yaw) @ DOWN @ scene.flipped(0.7)
+            )

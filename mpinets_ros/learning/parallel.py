@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numba
@@ -17,8 +18,7 @@ def arrays_of(tensors: Any) -> Any:
     """Views that Numba can take, of a named tuple of tensors."""
     if not tensors[0].is_cuda:
         return tensors._make(tensor.numpy() for tensor in tensors)
-    from numba import cuda
-
+    cuda = import_module("numba.cuda")
     return tensors._make(cuda.as_cuda_array(tensor, sync=False) for tensor in tensors)
 
 
@@ -43,12 +43,11 @@ class Parallel:
                 for i in range(count_i):
                     function(i, j, state)
 
-        return numba.njit(loop, _nrt=False)
+        return numba.njit(loop)
 
     @cached_property
     def on_gpu(self) -> Any:
-        from numba import cuda
-
+        cuda = import_module("numba.cuda")
         vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs it; NumPy 2.5 drops it
         function, grid = self._function, cuda.grid
 

@@ -51,7 +51,9 @@ def touching_body(shapes: Array, q: Array, finger: float, clearance: float, fram
 
 
 @compiled
-def fill_variants(shapes: Array, finger: float, candidates: Array, one_pose: bool, out: Array) -> bool:
+def fill_variants(
+    shapes: Array, finger: float, candidates: Array, one_pose: bool, out: Array
+) -> bool:
     """Fill `out` with distinct clear candidates, repeated if need be; whether there was one."""
     frames, found, blocked = np.empty((BODIES, 3, 4)), 0, -1
     for i in range(len(candidates)):
@@ -80,12 +82,16 @@ def _stops(layout: Layout, shapes: Array, finger: float) -> Array | None:
         candidates = np.clip(READY + rng.uniform(-spread, spread, (12, 7)), LOWER, UPPER)
         neutral += fill_variants(shapes, finger, candidates, False, stops[neutral])
     filled, reached = neutral, set()
-    places = [(number, iter(layout.places[number])) for number in rng.permutation(len(layout.places))]
+    places = [
+        (number, iter(layout.places[number])) for number in rng.permutation(len(layout.places))
+    ]
     while filled < STOPS and places:
         number, poses = places.pop(0)
         for pose in poses:
             solutions = all_solutions(pose, 24, rng.random())
-            if len(solutions) and fill_variants(shapes, finger, rng.permutation(solutions), True, stops[filled]):
+            if len(solutions) and fill_variants(
+                shapes, finger, rng.permutation(solutions), True, stops[filled]
+            ):
                 filled += 1
                 reached.add(number)
                 places.append((number, poses))
@@ -115,7 +121,9 @@ def make_scene(rng: np.random.Generator, family: str | None = None) -> Scene:
         stops = _stops(layout, shapes, finger) if len(shapes) <= MOST_SHAPES else None
         if stops is not None:
             cameras = (0.0, np.pi) if layout.open_towards is None else (layout.open_towards, 1.7)
-            return Scene(names.index(family), shapes, finger, stops, np.array([layout.bearing, *cameras]))
+            return Scene(
+                names.index(family), shapes, finger, stops, np.array([layout.bearing, *cameras])
+            )
 
 
 def pick_problem(scene: Scene, rng: np.random.Generator) -> tuple[Array, Array]:

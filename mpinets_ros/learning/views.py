@@ -96,7 +96,11 @@ def _draw(index: int, slot: int, pool: Pool) -> None:
     ahead = scaled(ahead, 1 / norm(ahead))
     right = cross(ahead, (0.0, 0.0, 1.0))
     right = scaled(right, 2 * optics[3] / COLUMNS / norm(right))
-    ray = add(add(ahead, right, pixel % COLUMNS - COLUMNS / 2), cross(ahead, right), pixel // COLUMNS - ROWS / 2)
+    ray = add(
+        add(ahead, right, pixel % COLUMNS - COLUMNS / 2),
+        cross(ahead, right),
+        pixel // COLUMNS - ROWS / 2,
+    )
     depth, ball = cast_ray(shapes, origin, ray), minus(vector(optics[5:]), origin)
     shadowed = norm(cross(ball, ray)) < optics[8] * norm(ray) and dot(ball, ahead) < depth
     if depth < math.inf and not shadowed:
@@ -134,9 +138,15 @@ class Views:
             return torch.zeros(slots, *shape, dtype=dtype, device=device)
 
         self.pool = Pool(
-            rows(int(data["shape_counts"].max()), 4, 4), rows(dtype=torch.int64), rows(), rows(4), rows(9),
-            rows(SIZE, dtype=torch.int32), rows(SIZE, 8, dtype=torch.int32), rows(PIXELS * PIXELS),
-        )  # fmt: skip
+            rows(int(data["shape_counts"].max()), 4, 4),
+            rows(dtype=torch.int64),
+            rows(),
+            rows(4),
+            rows(9),
+            rows(SIZE, dtype=torch.int32),
+            rows(SIZE, 8, dtype=torch.int32),
+            rows(PIXELS * PIXELS),
+        )
 
     def _between(self, low: float, high: float, *shape: int) -> Tensor:
         return low + (high - low) * torch.rand(shape, device=self.device)
@@ -149,7 +159,10 @@ class Views:
 
         aim = polar(view[:, 0], self._between(0.2, 0.6, n), self._between(0.1, 0.5, n))
         aim += self._between(-0.1, 0.1, n, 3)
-        rise, distance = self._between(0.1, 0.6, n) + self._between(0, 0.6, n) ** 2, self._between(1.0, 2.7, n)
+        rise, distance = (
+            self._between(0.1, 0.6, n) + self._between(0, 0.6, n) ** 2,
+            self._between(1.0, 2.7, n),
+        )
         bearing = view[:, 1] + view[:, 2] * self._between(-1, 1, n)
         part.camera[:, :3] = aim + polar(bearing, distance * rise.cos(), distance * rise.sin())
         part.camera[:, 3] = 1
@@ -163,10 +176,17 @@ class Views:
         """Put scenes drawn from `choices` in some slots, each with a new camera."""
         part = Pool._make(tensor[slots] for tensor in self.pool)
         count = len(part.finger)
-        scenes = self.scene[slots] = choices[torch.randint(len(choices), (count,), device=self.device)]
-        rows = self._first_shape[scenes, None] + torch.arange(part.shapes.shape[1], device=self.device)
+        scenes = self.scene[slots] = choices[
+            torch.randint(len(choices), (count,), device=self.device)
+        ]
+        rows = self._first_shape[scenes, None] + torch.arange(
+            part.shapes.shape[1], device=self.device
+        )
         part.shapes[:] = self.data["shapes"][rows.clamp(max=len(self.data["shapes"]) - 1)]
-        part.shape_counts[:], part.finger[:] = self.data["shape_counts"][scenes], self.data["finger"][scenes]
+        part.shape_counts[:], part.finger[:] = (
+            self.data["shape_counts"][scenes],
+            self.data["finger"][scenes],
+        )
         self._place_cameras(part, self.data["view"][scenes])
         part.nearest.fill_(NO_CELL)
         part.octants.fill_(NO_POINT)

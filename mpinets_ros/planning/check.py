@@ -1,4 +1,4 @@
-"""The check that every motion must pass: each convex body against every point and the arm itself."""
+"""The check that every motion must pass: each body against every point and the arm itself."""
 
 import math
 from typing import NamedTuple
@@ -53,7 +53,9 @@ def required_gaps(rules: Rules, q: Array, out: Array) -> None:
 def part_gap(cloud: Cloud, frames: Array, part: int, cap: float) -> float:
     if part < BODIES:
         return cloud_gap(cloud, frames, part, cap)[0]
-    return min(self_gap(frames, SELF_PAIRS[part - BODIES, 0], SELF_PAIRS[part - BODIES, 1], cap)[0], cap)
+    return min(
+        self_gap(frames, SELF_PAIRS[part - BODIES, 0], SELF_PAIRS[part - BODIES, 1], cap)[0], cap
+    )
 
 
 @compiled
@@ -83,7 +85,10 @@ def _moved(frames: Array, before: Array, body: int) -> float:
     for i in range(3):
         for k in range(3):
             square += (frames[body, i, k] - before[body, i, k]) ** 2
-    return float(norm(minus(centre(frames, body), centre(before, body))) + RADII[body] * math.sqrt(square / 2))
+    return float(
+        norm(minus(centre(frames, body), centre(before, body)))
+        + RADII[body] * math.sqrt(square / 2)
+    )
 
 
 @compiled
@@ -107,7 +112,9 @@ def first_fault(cloud: Cloud, rules: Rules, path: Array) -> float:
                 spent = travel[SELF_PAIRS[part - BODIES, 0]]
             gap = known[part] - spent
             if gap < required[part] + RESOLUTION:
-                gap = part_gap(cloud, frames, part, required[part] + LOOK * (1 if part < BODIES else 5))
+                gap = part_gap(
+                    cloud, frames, part, required[part] + LOOK * (1 if part < BODIES else 5)
+                )
                 if not gap >= required[part]:
                     return row + share
                 known[part] = gap if part < BODIES else gap + spent

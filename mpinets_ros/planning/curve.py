@@ -1,6 +1,7 @@
-"""From a path with corners to a smooth curve that is still clear."""
+"""From a path with corners to a smooth curve."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,12 +19,18 @@ SHARES = (1.0, 0.45, 0.2, 0.05)  # of the estimated spacing, tried in turn
 
 @compiled
 def _spacings(cloud: Cloud, rules: Rules, path: Array) -> Array:
-    """For each corner, the spacing of control points that cuts it by no more than there is room for."""
+    """For each corner, the spacing of control points that cuts it no more than there is room for."""
     lengths, spacings = arc_lengths(path), np.full(len(path), WIDEST)
     for i in range(1, len(path) - 1):
-        before, after, square = lengths[i] - lengths[i - 1] + 1e-12, lengths[i + 1] - lengths[i] + 1e-12, 1e-9
+        before, after, square = (
+            lengths[i] - lengths[i - 1] + 1e-12,
+            lengths[i + 1] - lengths[i] + 1e-12,
+            1e-9,
+        )
         for j in range(7):
-            square += ((path[i + 1, j] - path[i, j]) / after - (path[i, j] - path[i - 1, j]) / before) ** 2
+            square += (
+                (path[i + 1, j] - path[i, j]) / after - (path[i, j] - path[i - 1, j]) / before
+            ) ** 2
         cut = LEVER * math.sqrt(square)
         spacings[i] = push_clear(cloud, rules, path[i].copy(), cut * WIDEST, 0) / cut
     return spacings
@@ -35,12 +42,16 @@ def _controls(path: Array, spacings: Array) -> Array:
     while True:
         spacing = WIDEST
         for i in range(len(path)):
-            spacing = min(spacing, max(spacings[i], NARROWEST) + GRADE * abs(distances[-1] - lengths[i]))
+            spacing = min(
+                spacing, max(spacings[i], NARROWEST) + GRADE * abs(distances[-1] - lengths[i])
+            )
         left = lengths[-1] - distances[-1]
         if left <= spacing:
             distances.append(lengths[-1])
             return points_at(path, np.array(distances))
-        distances.append(distances[-1] + (spacing if left > 3 * spacing else left / math.ceil(left / spacing)))
+        distances.append(
+            distances[-1] + (spacing if left > 3 * spacing else left / math.ceil(left / spacing))
+        )
 
 
 def is_clear(cloud: Cloud, rules: Rules, curve: Array, u: float = 0.0) -> bool:
@@ -49,18 +60,12 @@ def is_clear(cloud: Cloud, rules: Rules, curve: Array, u: float = 0.0) -> bool:
     return first_fault(cloud, rules, evaluate(curve, parameters)[0]) < 0
 
 
-def smooth(cloud: Cloud, rules: Rules, path: Array, lead_in: Array | None = None) -> Array | None:
-    """The control points of a clear curve along `path`, or None.
-
-    It begins at path[0], or with the control points `lead_in`, which are followed by path[0].
-    """
+def curves(cloud: Cloud, rules: Rules, path: Array) -> Iterator[Array]:
+    """The control points of curves along a clear path, each closer to it. They are not checked."""
     spacings = _spacings(cloud, rules, path)
     for share in SHARES:
         points = _controls(path, share * spacings)
         # A mirrored point beyond each end puts the curve's end on the path's.
-        curve = subdivided(np.vstack([2 * points[0] - points[1], points, 2 * points[-1] - points[-2]]))
-        if lead_in is not None:
-            curve = np.vstack([lead_in, curve[1:]])
-        if is_clear(cloud, rules, curve, 0.0 if lead_in is None else max(len(lead_in) - 3.0, 0.0)):
-            return curve
-    return None
+        yield subdivided(
+            np.vstack([2 * points[0] - points[1], points, 2 * points[-1] - points[-2]])
+        )

@@ -80,8 +80,10 @@ def _shortfall(part_gaps: Array) -> tuple[float, int]:
 
 
 @compiled
-def _costs(cloud: Cloud, candidates: Array, start: Array, finger: float, tcp: Array, nudge: bool) -> Array:
-    """Each candidate's cost, infinite if it is not clear. With `nudge` they are first pushed clear."""
+def _costs(
+    cloud: Cloud, candidates: Array, start: Array, finger: float, tcp: Array, nudge: bool
+) -> Array:
+    """Each candidate's cost, infinite if it is not clear. `nudge` first pushes them clear."""
     costs = np.full(len(candidates), np.inf)
     rules = Rules(finger, END_MARGIN, np.empty((0, 7)), np.empty((0, PARTS)))
     for i in range(len(candidates)):
@@ -91,7 +93,9 @@ def _costs(cloud: Cloud, candidates: Array, start: Array, finger: float, tcp: Ar
             push_clear(cloud, rules, q, 0.0012, 12)
             part_gaps = gaps(cloud, q, finger, ROOM)
         if _shortfall(part_gaps)[0] <= 0 and within_tolerance(q, tcp):
-            costs[i] = joint_distance(q, start) + RADIANS_PER_METRE * (ROOM - part_gaps[: HAND - 1].min())
+            costs[i] = joint_distance(q, start) + RADIANS_PER_METRE * (
+                ROOM - part_gaps[: HAND - 1].min()
+            )
     return costs
 
 
@@ -105,7 +109,9 @@ def require_clear_start(cloud: Cloud, start: Array, finger: float) -> None:
     part_gaps = gaps(cloud, start, finger, END_MARGIN)
     if part_gaps.min() <= PLAY:
         touching = _what_touches(int(part_gaps.argmin()))
-        raise PlanningError(Reason.START_IN_COLLISION, f"The start is in collision: {touching} touch.")
+        raise PlanningError(
+            Reason.START_IN_COLLISION, f"The start is in collision: {touching} touch."
+        )
 
 
 def find_goals(cloud: Cloud, start: Array, target: Target, finger: float) -> Array:
@@ -120,7 +126,9 @@ def find_goals(cloud: Cloud, start: Array, target: Target, finger: float) -> Arr
             if clear := np.isfinite(costs).sum():
                 return distinct(candidates, costs.argsort()[:clear], GOALS_APART, MOST_GOALS)
         if not len(candidates):
-            message = f"The target is out of reach: no posture within the joint limits gives {target}."
+            message = (
+                f"The target is out of reach: no posture within the joint limits gives {target}."
+            )
             raise PlanningError(Reason.OUT_OF_REACH, message)
     else:
         candidates = target[None]

@@ -39,7 +39,9 @@ def push_clear(cloud: Cloud, rules: Rules, q: Array, extra: float, steps: int) -
             else:
                 fixed, body = SELF_PAIRS[part - BODIES, 0], SELF_PAIRS[part - BODIES, 1]
                 gap, away = self_gap(frames, fixed, body, wanted)
-                contact = furthest_vertex(frames, body, scaled(away, -1.0)) if gap < wanted else away
+                contact = (
+                    furthest_vertex(frames, body, scaled(away, -1.0)) if gap < wanted else away
+                )
             if gap >= wanted:
                 continue
             least = min(least, gap - required[part])

@@ -41,12 +41,16 @@ class Motion:
         """What is left of this motion at a later time."""
         ticks, count = int((t - self.origin) / TICK + 1e-6), len(self.controls)
         rows = np.minimum(np.arange(max(count - ticks, 4)) + min(ticks, count), count - 1)
-        return Motion(self.controls[rows], self.progress[rows], self.route, self.origin + ticks * TICK)
+        return Motion(
+            self.controls[rows], self.progress[rows], self.route, self.origin + ticks * TICK
+        )
 
     def _continued(self, route: Route, progress: Array) -> "Motion":
         progress = np.vstack([progress, progress[-1], progress[-1]])
         controls = np.vstack([self.controls[:4], evaluate(route.curve, progress[:, 0].copy())[0]])
-        return replace(self, controls=controls, progress=np.vstack([self.progress[:4], progress]), route=route)
+        return replace(
+            self, controls=controls, progress=np.vstack([self.progress[:4], progress]), route=route
+        )
 
     def along(self, route: Route, u: float, horizon: float = np.inf) -> "Motion | None":
         """Go on from the place `u` of a route for `horizon` seconds, then brake along it.
@@ -59,13 +63,18 @@ class Motion:
             return None
         if horizon < len(progress) * TICK:
             progress = progress[: int(np.ceil(horizon / TICK))]
-            progress = np.vstack([progress, braking(route.curve, *progress[-1], speed)])
+            tail = braking(route.curve, progress[-1, 0], progress[-1, 1], speed)
+            progress = np.vstack([progress, tail])
         moved = replace(self, progress=np.tile((u, self.x), (4, 1)))
         return moved._continued(route, progress)
 
     def braked(self) -> "Motion":
         """Stop as soon as may be, without leaving the route."""
         if self.route is None or self.x == 0:
-            rows = np.minimum(np.arange(4 if (self.controls[1:4] == self.controls[3]).all() else 6), 3)
+            rows = np.minimum(
+                np.arange(4 if (self.controls[1:4] == self.controls[3]).all() else 6), 3
+            )
             return replace(self, controls=self.controls[rows], progress=self.progress[rows])
-        return self._continued(self.route, braking(self.route.curve, self.u, self.x, self.route.options.speed))
+        return self._continued(
+            self.route, braking(self.route.curve, self.u, self.x, self.route.options.speed)
+        )

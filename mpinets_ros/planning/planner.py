@@ -42,9 +42,14 @@ class Planner:
     """
 
     def __init__(
-        self, weights: str | Path | None = None, fallback: bool = True, *,
-        margin: float = END_MARGIN, speed: float = 1.0, time_limit: float = 0.8,
-    ) -> None:  # fmt: skip
+        self,
+        weights: str | Path | None = None,
+        fallback: bool = True,
+        *,
+        margin: float = END_MARGIN,
+        speed: float = 1.0,
+        time_limit: float = 0.8,
+    ) -> None:
         self._defaults = checked_options(FINGER_OPEN, margin, speed)
         self._time_limit = number_within(time_limit, 0, np.inf, "time_limit (seconds)")
         self._fallback = bool(fallback)
@@ -53,12 +58,23 @@ class Planner:
 
     def _options(self, finger: float, margin: float | None, speed: float | None) -> Options:
         usual = self._defaults
-        return checked_options(finger, usual.margin if margin is None else margin, usual.speed if speed is None else speed)
+        return checked_options(
+            finger,
+            usual.margin if margin is None else margin,
+            usual.speed if speed is None else speed,
+        )
 
     def plan(
-        self, start: Any, target: Any, points: Any, viewpoint: Any = None, finger: float = FINGER_OPEN, *,
-        margin: float | None = None, speed: float | None = None,
-    ) -> Trajectory:  # fmt: skip
+        self,
+        start: Any,
+        target: Any,
+        points: Any,
+        viewpoint: Any = None,
+        finger: float = FINGER_OPEN,
+        *,
+        margin: float | None = None,
+        speed: float | None = None,
+    ) -> Trajectory:
         """A checked motion from rest at `start` to `target`: a Pose or seven joint positions.
 
         Args:
@@ -80,19 +96,36 @@ class Planner:
                     return trajectory
             if time.monotonic() > deadline:
                 break
-        tried = "Neither the policy nor the search found a" if self._fallback else "The policy found no"
+        tried = (
+            "Neither the policy nor the search found a" if self._fallback else "The policy found no"
+        )
         raise PlanningError(Reason.NO_PATH, f"{tried} clear path to the target.")
 
     def servo(
-        self, start: Any, target: Any, finger: float = FINGER_OPEN, *, margin: float | None = None,
-        speed: float | None = None, horizon: float = HORIZON, path: Trajectory | None = None,
-    ) -> Servo:  # fmt: skip
-        """Closed-loop motion from rest at `start`. It sets out along `path`, a plan to the same target."""
+        self,
+        start: Any,
+        target: Any,
+        finger: float = FINGER_OPEN,
+        *,
+        margin: float | None = None,
+        speed: float | None = None,
+        horizon: float = HORIZON,
+        path: Trajectory | None = None,
+    ) -> Servo:
+        """Closed-loop motion from rest at `start`. Given a plan as `path`, it sets out along it."""
         start, target = checked_joints(start, "start"), checked_target(target)
         options = self._options(finger, margin, speed)
         if path is not None and not _checked_plan(path).route.is_for(start, target, options):
             raise ValueError("path was planned for another start, target, finger, margin or speed")
-        return Servo(self._weights, self._fallback, start, target, options, path and path.route, horizon)
+        return Servo(
+            self._weights,
+            self._fallback,
+            start,
+            target,
+            options,
+            path.route if path else None,
+            horizon,
+        )
 
     def follow(self, trajectory: Trajectory, *, horizon: float = HORIZON) -> Follower:
         """Open-loop motion along a plan, in windows that are checked against the latest cloud."""
@@ -117,5 +150,7 @@ class Planner:
 
 def _checked_plan(trajectory: Any) -> Trajectory:
     if not isinstance(trajectory, Trajectory):
-        raise ValueError(f"expected a trajectory from Planner.plan, not {type(trajectory).__name__}")
+        raise ValueError(
+            f"expected a trajectory from Planner.plan, not {type(trajectory).__name__}"
+        )
     return trajectory

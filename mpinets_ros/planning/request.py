@@ -29,7 +29,10 @@ class Options:
 def checked_options(finger: Any, margin: Any, speed: Any) -> Options:
     return Options(
         # An open hand reads a little over its nominal stroke, and a closed one under zero.
-        max(number_within(finger, -0.001, FINGER_OPEN + 0.001, "finger (metres, half the opening)"), 0.0),
+        max(
+            number_within(finger, -0.001, FINGER_OPEN + 0.001, "finger (metres, half the opening)"),
+            0.0,
+        ),
         number_within(margin, END_MARGIN, LARGEST_MARGIN, "margin (metres)"),
         number_within(speed, 0.01, 1, "speed"),
     )
@@ -46,7 +49,11 @@ def checked_joints(value: Any, name: str) -> Array:
 
 
 def checked_target(target: Any) -> Target:
-    return target if isinstance(target, Pose) else checked_joints(target, "a target that is not a Pose")
+    return (
+        target
+        if isinstance(target, Pose)
+        else checked_joints(target, "a target that is not a Pose")
+    )
 
 
 def checked_cloud(points: Any, viewpoint: Any) -> Cloud:

@@ -37,7 +37,13 @@ class Rollout(NamedTuple):
 
 @compiled
 def roll_out(
-    weights: Weights, cloud: Cloud, rules: Rules, start: Array, heading: Array, goal: Array, noise: Array
+    weights: Weights,
+    cloud: Cloud,
+    rules: Rules,
+    start: Array,
+    heading: Array,
+    goal: Array,
+    noise: Array,
 ) -> tuple[Array, bool, float]:
     """Run the policy for up to len(noise) steps. `heading` is how the arm is already moving."""
     path, last, hazard = np.empty((len(noise) + 1, 7)), heading.copy(), 0.0
@@ -50,12 +56,17 @@ def roll_out(
         output = infer(weights, features)
         hazard += 1 / (1 + math.exp(-output[HAZARD]))
         for j in range(7):
-            correction[j] = output[MEAN + j] + noise[step, j] * USUAL_SPREAD * math.exp(output[SPREAD + j])
+            correction[j] = output[MEAN + j] + noise[step, j] * USUAL_SPREAD * math.exp(
+                output[SPREAD + j]
+            )
         at_goal = advance(path[step], goal, correction, last, path[step + 1])
         cuts = guarded_step(cloud, rules, path[step : step + 2], at_goal)
         if at_goal and cuts == 0:
             return path[: step + 2], True, hazard
-        if cuts < 0 or (step >= STALL_STEPS and joint_distance(path[step - STALL_STEPS], path[step]) < STALL_RADIANS):
+        if cuts < 0 or (
+            step >= STALL_STEPS
+            and joint_distance(path[step - STALL_STEPS], path[step]) < STALL_RADIANS
+        ):
             return path[: step + 1], False, hazard
         for j in range(7):
             last[j] = (path[step + 1, j] - path[step, j]) / STEP
@@ -63,7 +74,9 @@ def roll_out(
 
 
 @compiled
-def _expected_returns(weights: Weights, cloud: Cloud, finger: float, start: Array, heading: Array, goals: Array) -> Array:
+def _expected_returns(
+    weights: Weights, cloud: Cloud, finger: float, start: Array, heading: Array, goals: Array
+) -> Array:
     frames, features = np.empty((POSTURES, BODIES, 3, 4)), np.zeros(FEATURES, np.float32)
     values = np.empty(len(goals))
     for i in range(len(goals)):
@@ -73,8 +86,13 @@ def _expected_returns(weights: Weights, cloud: Cloud, finger: float, start: Arra
 
 
 def rollouts(
-    weights: Weights, cloud: Cloud, rules: Rules, start: Array, goals: Array, heading: Array = AT_REST
-) -> Iterator[Rollout]:  # fmt: skip
+    weights: Weights,
+    cloud: Cloud,
+    rules: Rules,
+    start: Array,
+    goals: Array,
+    heading: Array = AT_REST,
+) -> Iterator[Rollout]:
     """Endless attempts: towards each goal, the most promising first, and then again with noise.
 
     Each is followed by one from the goal to the start, since leaving a tight place is easier than
@@ -88,5 +106,5 @@ def rollouts(
         for from_goal in (False, True):
             exploring = number >= len(goals)
             noise = rng.normal(0, EXPLORATION, NO_NOISE.shape) if exploring else NO_NOISE
-            ends = (goal, AT_REST, start) if from_goal else (start, heading, goal)
-            yield Rollout(*roll_out(weights, cloud, rules, *ends, noise), from_goal)
+            begin, moving, end = (goal, AT_REST, start) if from_goal else (start, heading, goal)
+            yield Rollout(*roll_out(weights, cloud, rules, begin, moving, end, noise), from_goal)

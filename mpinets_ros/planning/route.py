@@ -10,7 +10,7 @@ from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.planning.check import Rules, rules_between
-from mpinets_ros.planning.curve import smooth
+from mpinets_ros.planning.curve import curves
 from mpinets_ros.planning.goals import find_goals, miss, require_clear_start
 from mpinets_ros.planning.request import Options, Target
 from mpinets_ros.planning.rollouts import Rollout, rollouts
@@ -26,7 +26,7 @@ SAFE_HAZARD, CHOICES = 0.03, 6
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """A clear way to a target, not yet timed."""
+    """A way to a target, not yet timed."""
 
     curve: Array  # control points
     rules: Rules
@@ -45,14 +45,20 @@ class Route:
         return same_start and np.array_equal(mine, theirs) and options == self.options
 
 
+def is_trusted(cloud: Cloud, hazard: float) -> bool:
+    return bool(not cloud.field.camera[3] or hazard < SAFE_HAZARD)
+
+
 def _paths(
     weights: Weights, fallback: bool, cloud: Cloud, rules: Rules, start: Array, goals: Array
 ) -> Iterator[tuple[Array, str] | None]:
     failed: list[Rollout] = []
     held: list[Rollout] = []
-    for number, rollout in enumerate(islice(rollouts(weights, cloud, rules, start, goals), ROLLOUTS), 1):
+    for number, rollout in enumerate(
+        islice(rollouts(weights, cloud, rules, start, goals), ROLLOUTS), 1
+    ):
         (held if rollout.arrived else failed).append(rollout)
-        trusted = rollout.arrived and (not cloud.field.camera[3] or rollout.hazard < SAFE_HAZARD)
+        trusted = rollout.arrived and is_trusted(cloud, rollout.hazard)
         if trusted or len(held) == CHOICES or number == ROLLOUTS:
             for best in sorted(held, key=lambda rollout: rollout.hazard):
                 yield best.way, "policy"
@@ -71,7 +77,7 @@ def _paths(
 def routes(
     weights: Weights, fallback: bool, cloud: Cloud, start: Array, target: Target, options: Options
 ) -> Iterator[Route | None]:
-    """Routes from rest, with None after every few milliseconds of work that found none.
+    """Routes from rest for the caller to check, with None after every few milliseconds of work.
 
     Raises PlanningError, at the first step, if the start or the target rules out any.
     """
@@ -79,7 +85,9 @@ def routes(
     goals = find_goals(cloud, start, target, options.finger)
     rules = rules_between(cloud, np.vstack([start, goals]), options.finger, options.margin)
     for found in _paths(weights, fallback, cloud, rules, start, goals):
-        if found and (curve := smooth(cloud, rules, found[0])) is not None:
-            yield Route(curve, rules, found[1], target, found[0][-1], options)
-        else:
+        if found is None:
             yield None
+            continue
+        path, source = found
+        for curve in curves(cloud, rules, path):
+            yield Route(curve, rules, source, target, path[-1], options)

@@ -1,4 +1,4 @@
-"""Classical search, for the planner's fallback and the expert: RRT-Connect, shortcuts and a band."""
+"""Classical search, for the fallback and the expert: RRT-Connect, shortcuts and a band."""
 
 import math
 from collections.abc import Iterable
@@ -63,7 +63,7 @@ def _grow(
 
 
 def _retreat(cloud: Cloud, rules: Rules, q: Array) -> Array:
-    """Back the hand away along its axis, as far as that is clear: the way out of most tight spots."""
+    """Back the hand away along its axis while that is clear: the way out of most tight spots."""
     path, tcp = [q], tcp_pose(q).matrix
     for _ in range(8):
         tcp[:3, 3] -= 0.04 * tcp[:3, 2]
@@ -78,7 +78,9 @@ def _retreat(cloud: Cloud, rules: Rules, q: Array) -> Array:
 class Search:
     """Two trees, one from the start and one from the goals, grown a little at a time."""
 
-    def __init__(self, cloud: Cloud, rules: Rules, start: Array, goals: Iterable[Array], seed: int = 0) -> None:
+    def __init__(
+        self, cloud: Cloud, rules: Rules, start: Array, goals: Iterable[Array], seed: int = 0
+    ) -> None:
         self._cloud, self._rules, self._rng = cloud, rules, np.random.default_rng(seed)
         self._nodes, self._sizes = np.empty((2, MOST_NODES, 7)), np.zeros(2, np.int64)
         self._parents = np.empty((2, MOST_NODES), np.int64)
@@ -99,7 +101,9 @@ class Search:
         met = _grow(self._cloud, self._rules, self._nodes, self._parents, self._sizes, drawn)
         if met[0] < 0:
             return None
-        path = self._shortened(np.array(self._to_root(0, met[0])[::-1] + self._to_root(1, met[1])[1:]))
+        path = self._shortened(
+            np.array(self._to_root(0, met[0])[::-1] + self._to_root(1, met[1])[1:])
+        )
         relaxed = band(self._cloud, self._rules, path, 6)
         return path if relaxed is None else relaxed
 

@@ -43,7 +43,9 @@ class Follower:
         route = self._motion.route
         if route is None or self._stopped:
             return np.empty((0, 7))
-        return np.asarray(evaluate(route.curve, np.arange(self._motion.u, len(route.curve) - 2.0))[0])
+        return np.asarray(
+            evaluate(route.curve, np.arange(self._motion.u, len(route.curve) - 2.0))[0]
+        )
 
     def step(self, t: float, points: Any, viewpoint: Any = None) -> Window:
         """The motion from time `t` on, given the latest cloud. Its own time 0 is `t`."""
@@ -79,7 +81,12 @@ class Follower:
 
     def _commit(self, motion: Motion, status: Status) -> Window:
         self._motion = motion
-        return Window(motion.controls, self._phase(motion), status, motion.route and motion.route.source)
+        return Window(
+            motion.controls,
+            self._phase(motion),
+            status,
+            motion.route.source if motion.route else None,
+        )
 
     def _phase(self, motion: Motion) -> float:
         return max(self._time - motion.origin, 0.0) / TICK
@@ -89,7 +96,9 @@ class Follower:
 
     def _checked(self, cloud: Cloud, motion: Motion, route: Route, u: float) -> Motion | None:
         ahead = motion.along(route, u, self._horizon)
-        passes = ahead and TimedCurve(ahead.controls, self._phase(ahead)).keeps_to(cloud, route.rules)
+        passes = ahead and TimedCurve(ahead.controls, self._phase(ahead)).keeps_to(
+            cloud, route.rules
+        )
         return ahead if passes else None
 
     def _go_on(self, cloud: Cloud, motion: Motion) -> tuple[Motion, Status]:
@@ -105,9 +114,15 @@ class Servo(Follower):
     """Runs the policy again on every cloud. Made by `Planner.servo`."""
 
     def __init__(
-        self, weights: Weights, fallback: bool, start: Array, target: Target, options: Options,
-        route: Route | None, horizon: float,
-    ) -> None:  # fmt: skip
+        self,
+        weights: Weights,
+        fallback: bool,
+        start: Array,
+        target: Target,
+        options: Options,
+        route: Route | None,
+        horizon: float,
+    ) -> None:
         super().__init__(start, route, horizon)
         self._weights, self._fallback, self._options = weights, fallback, options
         self._target = route.target if route else target
@@ -119,17 +134,27 @@ class Servo(Follower):
         self._target, self._stopped, self._search = checked_target(target), False, None
 
     def _is_at_target(self, motion: Motion) -> bool:
-        return super()._is_at_target(motion) and motion.route is not None and motion.route.target is self._target
+        return (
+            super()._is_at_target(motion)
+            and motion.route is not None
+            and motion.route.target is self._target
+        )
 
     def _go_on(self, cloud: Cloud, motion: Motion) -> tuple[Motion, Status]:
         old = motion.route
-        kept = super()._go_on(cloud, motion) if old and old.target is self._target else (motion.braked(), TURNING)
+        kept = (
+            super()._go_on(cloud, motion)
+            if old and old.target is self._target
+            else (motion.braked(), TURNING)
+        )
         serves = kept[1] is MOVING
         if serves or motion.x > 0:
             self._search = None
         try:
             if old and motion.x > 0:
-                for route, u in reroutes(self._weights, cloud, old, motion.u, motion.x, self._target, serves):
+                for route, u in reroutes(
+                    self._weights, cloud, old, motion.u, motion.x, self._target, serves
+                ):
                     if ahead := self._checked(cloud, motion, route, u):
                         return ahead, MOVING
             elif not serves:
@@ -145,13 +170,21 @@ class Servo(Follower):
         self._search_steps += 1
         if self._search is None or self._search_steps > STEPS_PER_SEARCH:
             start, self._search_steps = motion.controls[3], 0
-            self._search = routes(self._weights, self._fallback, cloud, start, self._target, self._options)
-        for _ in range(TRIES_PER_STEP):
-            route = next(self._search, False)
-            if route is not None:  # it is over, one way or the other
+            self._search = routes(
+                self._weights, self._fallback, cloud, start, self._target, self._options
+            )
+        tries = 0
+        for route in self._search:
+            if route is None:
+                tries += 1
+                if tries == TRIES_PER_STEP:
+                    return None
+            elif is_clear(cloud, route.rules, route.curve) and (
+                ahead := self._checked(cloud, motion, route, 0.0)
+            ):
                 self._search = None
-                clear = route and is_clear(cloud, route.rules, route.curve)
-                return self._checked(cloud, motion, route, 0.0) if clear else None
+                return ahead
+        self._search = None
         return None
 
 
@@ -160,4 +193,8 @@ def _arrival(route: Route) -> Status:
     if metres + radians < 1e-5:
         return Status(State.ARRIVED, "at_target", "At the target.")
     off = f"{1000 * metres:.1f} mm and {np.degrees(radians):.1f} degrees"
-    return Status(State.ARRIVED, "near_target", f"At the nearest pose that can be taken, {off} from the target.")
+    return Status(
+        State.ARRIVED,
+        "near_target",
+        f"At the nearest pose that can be taken, {off} from the target.",
+    )

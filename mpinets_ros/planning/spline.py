@@ -19,7 +19,10 @@ def evaluate(controls: Array, parameters: Array) -> Array:
         for j in range(7):
             a, b = controls[k + 1, j] - controls[k, j], controls[k + 2, j] - controls[k + 1, j]
             c = controls[k + 3, j] - controls[k + 2, j]
-            out[0, i, j] = controls[k + 1, j] + (c * s**3 - a * r**3 + b * (1 + 3 * s + 3 * s * s - 2 * s**3)) / 6
+            out[0, i, j] = (
+                controls[k + 1, j]
+                + (c * s**3 - a * r**3 + b * (1 + 3 * s + 3 * s * s - 2 * s**3)) / 6
+            )
             out[1, i, j] = a * r * r / 2 + b * (0.5 + s * r) + c * s * s / 2
             out[2, i, j] = (b - a) * r + (c - b) * s
     return out

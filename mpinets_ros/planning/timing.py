@@ -73,7 +73,7 @@ def _ticks(grid: Array, squares: Array) -> Array:
 
 @compiled
 def fastest(curve: Array, u: float, x: float, speed: float) -> Array:
-    """Progress at each tick from (u, x) to rest at the end. Empty if x is too fast for the curve."""
+    """Progress at each tick from (u, x) to rest at the end. Empty if x is too fast for it."""
     grid, slopes, bends, state = _intervals(curve, u)
     most, frames = np.empty(len(grid)), np.empty((BODIES, 3, 4))
     for i in range(len(grid)):
@@ -82,7 +82,10 @@ def fastest(curve: Array, u: float, x: float, speed: float) -> Array:
     accelerations = ACCELERATION_SHARE * speed * speed * _ACCELERATION
     for i in range(len(grid) - 1):
         for j in range(7):
-            cap = min((VELOCITY_SHARE * speed * _VELOCITY[j] / slopes[i, j]) ** 2, TURNING_SHARE * accelerations[j] / bends[i, j])
+            cap = min(
+                (VELOCITY_SHARE * speed * _VELOCITY[j] / slopes[i, j]) ** 2,
+                TURNING_SHARE * accelerations[j] / bends[i, j],
+            )
             most[i], most[i + 1] = min(most[i], cap), min(most[i + 1], cap)
     most[-1] = 0.0
     for backwards in (True, False):
@@ -91,7 +94,9 @@ def fastest(curve: Array, u: float, x: float, speed: float) -> Array:
             known, found = (i + 1, i) if backwards else (i, i + 1)
             for j in range(7):
                 lever = slopes[i, j] / max(2 * (grid[i + 1] - grid[i]), 1e-12)
-                most[found] = min(most[found], (accelerations[j] + lever * most[known]) / (lever + bends[i, j]))
+                most[found] = min(
+                    most[found], (accelerations[j] + lever * most[known]) / (lever + bends[i, j])
+                )
         if backwards and x > 1.001 * most[0]:
             return np.empty((0, 2))
         most[0] = x
@@ -109,7 +114,10 @@ def braking(curve: Array, u: float, x: float, speed: float) -> Array:
     for i in range(len(grid) - 1):
         fall = np.inf  # of x, per unit of u
         for j in range(7):
-            fall = min(fall, 2 * max(share * _ACCELERATION[j] - bends[i, j] * squares[i], 1e-9) / slopes[i, j])
+            fall = min(
+                fall,
+                2 * max(share * _ACCELERATION[j] - bends[i, j] * squares[i], 1e-9) / slopes[i, j],
+            )
         if squares[i] <= fall * (grid[i + 1] - grid[i]):
             grid[i + 1] = grid[i] + squares[i] / fall
             return _ticks(grid[: i + 2], squares[: i + 2])

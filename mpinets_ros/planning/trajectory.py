@@ -45,7 +45,7 @@ class TimedCurve:
         return (np.arange(1, len(self._controls) - 2) - self._phase) * TICK
 
     def state(self, t: Any) -> tuple[Array, Array, Array]:
-        """Positions, velocities and accelerations, (7,) or (n, 7). Beyond an end, those of the end."""
+        """Positions, velocities and accelerations, (7,) or (n, 7). They hold beyond the ends."""
         times = numbers(t, "t").astype(np.float64)
         if np.isnan(times).any():
             raise ValueError("t must not be NaN")

@@ -1,10 +1,10 @@
-"""Compile, or load from the cache, everything that planning calls, so that no request waits for it."""
+"""Compile, or load from the cache, all that planning calls, so that no request waits for it."""
 
 import numpy as np
 
 from mpinets_ros.geometry.cloud import index_cloud
 from mpinets_ros.planning.check import END_MARGIN, rules_between
-from mpinets_ros.planning.curve import smooth
+from mpinets_ros.planning.curve import curves
 from mpinets_ros.planning.goals import find_goals, miss, require_clear_start, within_tolerance
 from mpinets_ros.planning.rollouts import rollouts
 from mpinets_ros.planning.search import Search
@@ -26,6 +26,5 @@ def warm_up(weights: Weights) -> None:
     rules = rules_between(cloud, ends, FINGER_OPEN, END_MARGIN)
     next(rollouts(weights, cloud, rules, READY, goals[:1]))
     Search(cloud, rules, READY, goals[:1]).grow(25)
-    curve = smooth(cloud, rules, ends)
-    assert curve is not None
+    curve = next(curves(cloud, rules, ends))
     braking(curve, 0.0, fastest(curve, 0.0, 0.0, 1.0)[0, 1], 1.0)

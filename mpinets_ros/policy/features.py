@@ -46,7 +46,9 @@ def _probes() -> tuple[Array, Array]:
         return np.c_[positions, np.zeros(len(positions)), np.full(len(positions), body)]
 
     def around_hand(count: int) -> Array:
-        return points(_spiral(count) * np.resize([0.13, 0.2, 0.28], count)[:, None] + (0, 0, 0.05), HAND)
+        return points(
+            _spiral(count) * np.resize([0.13, 0.2, 0.28], count)[:, None] + (0, 0, 0.05), HAND
+        )
 
     tips = np.array([[0, 0, 0.1], [0, 0, 0.15], [0.04, 0, 0.12], [-0.04, 0, 0.12]])
     shells = _spiral(128) * np.resize([0.4, 0.6, 0.8], 128)[:, None]
@@ -90,7 +92,9 @@ def joint_distance(a: Array, b: Array) -> float:
 
 
 @inner
-def place(posture: int, q: Array, goal: Array, finger: float, scratch: Array, frames: Array) -> None:
+def place(
+    posture: int, q: Array, goal: Array, finger: float, scratch: Array, frames: Array
+) -> None:
     """Fill frames[posture]. `scratch` holds seven numbers."""
     share = float(posture)
     if posture > GOAL:
@@ -104,7 +108,12 @@ def place(posture: int, q: Array, goal: Array, finger: float, scratch: Array, fr
 @inner
 def sense(probe: int, field: Field, frames: Array, out: Array) -> None:
     """Write one probe's features. All are zero in open space that the camera sees."""
-    posture, body, width, at = _LAYOUT[probe, 0], _LAYOUT[probe, 1], _LAYOUT[probe, 2], _LAYOUT[probe, 3]
+    posture, body, width, at = (
+        _LAYOUT[probe, 0],
+        _LAYOUT[probe, 1],
+        _LAYOUT[probe, 2],
+        _LAYOUT[probe, 3],
+    )
     point, radius = to_parent(frames[posture, body], vector(_BALLS[probe])), _BALLS[probe, 3]
     away = minus(point, nearest_point(field, point, width > NEARNESS))
     distance = norm(away)
@@ -154,7 +163,10 @@ def describe(
     for probe in range(_BODY_PROBES):
         link, at = _LAYOUT[probe, 1], _LAYOUT[probe, 3]
         away = rotate(now[HAND if link >= HAND else 1], vector(out[at + 2 :]))
-        point, torque = to_parent(now[link], vector(_BALLS[probe])), out[112 + 7 * _GROUP_OF_BODY[link] :]
+        point, torque = (
+            to_parent(now[link], vector(_BALLS[probe])),
+            out[112 + 7 * _GROUP_OF_BODY[link] :],
+        )
         add_torque(now, link, point, scaled(away, out[at] * out[at]), torque)
     for k in range(112, OWN_FEATURES):
         out[k] = 2 * out[k] / (abs(out[k]) + 0.5)
@@ -162,8 +174,15 @@ def describe(
 
 @kernel
 def observe(
-    q: Array, goal: Array, last: Array, finger: float, field: Field, new_goal: bool, frames: Array, out: Array
-) -> None:  # fmt: skip
+    q: Array,
+    goal: Array,
+    last: Array,
+    finger: float,
+    field: Field,
+    new_goal: bool,
+    frames: Array,
+    out: Array,
+) -> None:
     """Fill `out` (FEATURES,). Unless `new_goal`, it keeps the goal's probes from the last call."""
     for posture in range(POSTURES):
         place(posture, q, goal, finger, out, frames)  # `describe` overwrites this scratch

@@ -1,7 +1,7 @@
 """The compact policy on a CPU, without PyTorch.
 
-One input at a time is bound by reading the weights. Most activations are zero, and their rows
-are never read.
+One input at a time is bound by reading the weights. So they are held as 16-bit integers, about
+as fine as the file's half precision, and the rows of zero activations are never read.
 """
 
 import math
@@ -17,36 +17,47 @@ from mpinets_ros.policy.features import FEATURES, FEATURES_VERSION
 
 SHIPPED = DATA / "policy.safetensors"
 NORM_EPSILON = 1e-6
+AT_ONCE = 6  # rows added in one pass
 
 
 class Weights(NamedTuple):
-    """Each layer is (inputs + 1, outputs), with its bias as the last row."""
-
-    stem: Array
-    hidden: Array  # a stack of layers
+    stem: Array  # (inputs, outputs) int16
+    hidden: Array  # a stack of such layers
     head: Array
+    scales: Array  # (layers,) what one count is worth
+    biases: Array  # (layers, width)
 
 
 @inner
-def _accumulate(layer: Array, x: Array, out: Array) -> None:
-    bias = len(x)
+def _accumulate(
+    weights: Weights, number: int, layer: Array, x: Array, rows: Array, out: Array
+) -> None:
+    """Add the layer's output for `x` to `out`. `rows` is scratch."""
+    count, scale = 0, weights.scales[number]
+    for row in range(len(x)):
+        rows[count] = row
+        count += x[row] != 0
     for k in range(len(out)):
-        out[k] += layer[bias, k]
-    a = b = c = -1
-    for d in range(len(x)):
-        if x[d] == 0:
-            continue
-        if a < 0:
-            a, b, c = b, c, d
-            continue
-        row_a, row_b, row_c, row_d = layer[a], layer[b], layer[c], layer[d]
-        xa, xb, xc, xd = x[a], x[b], x[c], x[d]
+        out[k] += weights.biases[number, k]
+    whole = count - count % AT_ONCE
+    for first in range(0, whole, AT_ONCE):
+        r = rows[first:]
+        a, b, c, d, e, f = (
+            layer[r[0]],
+            layer[r[1]],
+            layer[r[2]],
+            layer[r[3]],
+            layer[r[4]],
+            layer[r[5]],
+        )
+        xa, xb, xc, xd, xe, xf = x[r[0]], x[r[1]], x[r[2]], x[r[3]], x[r[4]], x[r[5]]
         for k in range(len(out)):
-            out[k] += xa * row_a[k] + xb * row_b[k] + xc * row_c[k] + xd * row_d[k]
-        a = b = c = -1
-    for left in (a, b, c):
-        for k in range(len(out) if left >= 0 else 0):
-            out[k] += x[left] * layer[left, k]
+            out[k] += scale * (
+                xa * a[k] + xb * b[k] + xc * c[k] + xd * d[k] + xe * e[k] + xf * f[k]
+            )
+    for row in rows[whole:count]:
+        for k in range(len(out)):
+            out[k] += scale * x[row] * layer[row, k]
 
 
 @inner
@@ -64,16 +75,17 @@ def infer(weights: Weights, features: Array) -> Array:
     """The network's (OUTPUTS,) for float32 `features`."""
     work, out = np.zeros((3, weights.stem.shape[1]), np.float32), np.zeros(OUTPUTS, np.float32)
     x, normal, inside = work[0], work[1], work[2]
-    _accumulate(weights.stem, features, x)
+    rows = np.empty(max(len(features), len(x)), np.int64)
+    _accumulate(weights, 0, weights.stem, features, rows, x)
     for layer in range(0, len(weights.hidden), 2):
         _normalise(x, normal)
         inside[:] = 0
-        _accumulate(weights.hidden[layer], normal, inside)
+        _accumulate(weights, layer + 1, weights.hidden[layer], normal, rows, inside)
         for k in range(len(inside)):
             inside[k] = max(inside[k], np.float32(0))
-        _accumulate(weights.hidden[layer + 1], inside, x)
+        _accumulate(weights, layer + 2, weights.hidden[layer + 1], inside, rows, x)
     _normalise(x, normal)
-    _accumulate(weights.head, normal, out)
+    _accumulate(weights, len(weights.hidden) + 1, weights.head, normal, rows, out)
     return out
 
 
@@ -81,23 +93,38 @@ def sample_input() -> Array:
     return (0.5 * np.sin(np.arange(FEATURES))).astype(np.float32)
 
 
+def _quantised(arrays: dict[str, Array]) -> Weights:
+    width, count = len(arrays["stem.bias"]), sum(name.startswith("hidden") for name in arrays) // 2
+    shapes = {"stem": (width, FEATURES)} | {
+        f"hidden.{k}": (width, width) for k in range(count + count % 2)
+    }
+    shapes["head"] = OUTPUTS, width
+    layers, scales = [], np.empty(len(shapes), np.float32)
+    biases = np.zeros((len(shapes), max(width, OUTPUTS)), np.float32)
+    for number, (name, shape) in enumerate(shapes.items()):
+        matrix = arrays[f"{name}.weight"].reshape(shape).T.astype(np.float32, order="C")
+        biases[number, : shape[0]] = arrays[f"{name}.bias"]
+        scales[number] = np.abs(matrix).max() / 32000 + 1e-30
+        if not np.isfinite(scales[number]):
+            raise ValueError(f"{name}.weight is not finite")
+        layers.append(np.rint(matrix / scales[number]).astype(np.int16))
+    return Weights(layers[0], np.stack(layers[1:-1]), layers[-1], scales, biases)
+
+
 def load_weights(path: Path) -> Weights:
     """Read a policy file, and refuse it unless it gives the output that was stored with it."""
     arrays, notes = read_tensors(path, "policy")
     if notes.get("features") != FEATURES_VERSION:
-        raise ValueError(f"{path} expects input version {notes.get('features')}, not {FEATURES_VERSION}")
-
-    def layer(name: str, inputs: int, outputs: int) -> Array:
-        rows = arrays[f"{name}.weight"].reshape(outputs, inputs).T, arrays[f"{name}.bias"]
-        return np.ascontiguousarray(np.vstack(rows), np.float32)
-
+        raise ValueError(
+            f"{path} expects input version {notes.get('features')}, not {FEATURES_VERSION}"
+        )
     try:
-        width, blocks = len(arrays["stem.bias"]), sum(name.startswith("hidden") for name in arrays) // 4
-        hidden = np.stack([layer(f"hidden.{k}", width, width) for k in range(2 * blocks)])
-        weights = Weights(layer("stem", FEATURES, width), hidden, layer("head", width, OUTPUTS))
-        expected = arrays["sample_output"].reshape(OUTPUTS)
+        weights, expected = _quantised(arrays), arrays["sample_output"].reshape(OUTPUTS)
     except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} has a missing or misshapen array: {error}") from None
-    if not np.allclose(infer(weights, sample_input()), expected, rtol=1e-3, atol=1e-3):
-        raise ValueError(f"{path} does not reproduce its stored output: it is damaged, or this machine computes differently")
+        raise ValueError(f"{path} has a missing or damaged array: {error}") from None
+    if not np.allclose(infer(weights, sample_input()), expected, rtol=0, atol=5e-3):
+        raise ValueError(
+            f"{path} does not reproduce its stored output: "
+            "it is damaged, or this machine computes differently"
+        )
     return weights

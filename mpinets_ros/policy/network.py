@@ -1,4 +1,4 @@
-"""The compact policy in PyTorch, for training. `inference.py` runs the same weights when planning."""
+"""The compact policy in PyTorch, for training. `inference.py` runs it when planning."""
 
 import copy
 from pathlib import Path
@@ -33,7 +33,7 @@ class Network(nn.Module):
         return output
 
     def export(self, path: Path, command: str) -> None:
-        """Write a policy file in half precision, with the output that it must give for one input."""
+        """Write a policy file in half precision, with the output it must give for one input."""
         half = copy.deepcopy(self).cpu().half()
         arrays = {name: tensor.numpy().copy() for name, tensor in half.state_dict().items()}
         with torch.no_grad():

@@ -63,7 +63,9 @@ def main() -> None:
         rng = np.random.default_rng(0)  # the two fingers come out alike
         planes.append(enclosing_planes(vertices, rng))
         if SPHERES[body]:
-            spheres.append(np.c_[fitted_spheres(vertices, SPHERES[body], rng), [body] * SPHERES[body]])
+            spheres.append(
+                np.c_[fitted_spheres(vertices, SPHERES[body], rng), [body] * SPHERES[body]]
+            )
         count = int(8192 * areas[body] / areas.sum())
         points.append(np.c_[surface_samples(vertices, count, rng), [body] * count])
     np.savez_compressed(

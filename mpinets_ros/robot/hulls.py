@@ -10,7 +10,16 @@ import numpy as np
 from mpinets_ros.compiled import Array, Vector, compiled, inner
 from mpinets_ros.geometry.convex import gap_function
 from mpinets_ros.geometry.shapes import signed_distance, support
-from mpinets_ros.geometry.vectors import dot, minus, norm, scaled, to_local, to_parent, unrotate, vector
+from mpinets_ros.geometry.vectors import (
+    dot,
+    minus,
+    norm,
+    scaled,
+    to_local,
+    to_parent,
+    unrotate,
+    vector,
+)
 from mpinets_ros.robot.kinematics import BODIES, body_poses
 from mpinets_ros.robot.model import CENTRES, HALF_EXTENTS, PLANES, RADII, VERTEX_COUNTS, VERTICES
 
@@ -48,7 +57,11 @@ def hull_distance(body: int, local: Vector) -> tuple[float, Vector]:
         gap = PLANES[body, 0, k] * x + PLANES[body, 1, k] * y + PLANES[body, 2, k] * z
         best = max(best, np.int32(np.int32((gap - PLANES[body, 3, k]) * _FINE) << 8 | k))
     k = int(best & _INDEX)
-    return (best >> 8) / _FINE, (PLANES[body, 0, k] * 1.0, PLANES[body, 1, k] * 1.0, PLANES[body, 2, k] * 1.0)
+    return float((best >> 8) / _FINE), (
+        PLANES[body, 0, k] * 1.0,
+        PLANES[body, 1, k] * 1.0,
+        PLANES[body, 2, k] * 1.0,
+    )
 
 
 @inner

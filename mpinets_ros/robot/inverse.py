@@ -38,7 +38,7 @@ def _wrapped(angle: float, joint: int) -> float:
 
 @inner
 def solve_with_joint7(tcp: Array, q7: float, out: Array, count: int) -> int:
-    """Write the up to eight solutions within the limits to `out` from row `count`; the new count."""
+    """Write up to eight solutions within the limits to `out` from row `count`; the new count."""
     z7 = column(tcp, 2)
     x6, z6 = _unturned(column(tcp, 0), column(tcp, 1), q7 - math.pi / 4)
     y6 = scaled(z7, -1.0)
