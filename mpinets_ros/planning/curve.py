@@ -19,7 +19,7 @@ SHARES = (1.0, 0.45, 0.2, 0.05)  # of the estimated spacing, tried in turn
 
 @compiled
 def _spacings(cloud: Cloud, rules: Rules, path: Array) -> Array:
-    """For each corner, the spacing of control points that cuts it no more than there is room for."""
+    """For each corner, the spacing of control points that cuts it no more than there is room."""
     lengths, spacings = arc_lengths(path), np.full(len(path), WIDEST)
     for i in range(1, len(path) - 1):
         before, after, square = (

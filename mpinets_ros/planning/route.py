@@ -21,7 +21,7 @@ ROLLOUTS = 32  # before the search takes over
 SEARCH_SAMPLES = 25  # between chances to give up
 # With one camera's view, a path that looks clear may not be. Unless the network thinks one safe,
 # it is held back until there are several to choose from.
-SAFE_HAZARD, CHOICES = 0.03, 6
+SAFE_HAZARD, CHOICES = 0.06, 6
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mpinets_ros.geometry.cloud import index_cloud
 from mpinets_ros.planning.check import END_MARGIN, rules_between
-from mpinets_ros.planning.curve import curves
+from mpinets_ros.planning.curve import curves, is_clear
 from mpinets_ros.planning.goals import find_goals, miss, require_clear_start, within_tolerance
 from mpinets_ros.planning.rollouts import rollouts
 from mpinets_ros.planning.search import Search
@@ -27,4 +27,5 @@ def warm_up(weights: Weights) -> None:
     next(rollouts(weights, cloud, rules, READY, goals[:1]))
     Search(cloud, rules, READY, goals[:1]).grow(25)
     curve = next(curves(cloud, rules, ends))
+    is_clear(cloud, rules, curve)
     braking(curve, 0.0, fastest(curve, 0.0, 0.0, 1.0)[0, 1], 1.0)

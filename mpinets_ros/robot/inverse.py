@@ -17,6 +17,7 @@ from mpinets_ros.robot.kinematics import (
     tcp_position,
 )
 from mpinets_ros.robot.limits import LOWER, UPPER
+from mpinets_ros.robot.model import REACH
 
 _SHOULDER = (0.0, 0.0, float(DH[0, 1]))
 # From the elbow to the shoulder and to the wrist: lengths, and angles in link4 at joint 4 = 0.
@@ -108,6 +109,8 @@ def newton(q: Array, tcp: Array, steps: int) -> bool:
         move, turn = pose_error(frames, tcp)
         if norm(move) + norm(turn) < 1e-7:
             return True
+        if norm(move) > 2 * REACH[0]:
+            return False
         store(error, 0, move)
         store(error, 3, turn)
         for j in range(7):

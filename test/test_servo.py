@@ -1,0 +1,148 @@
+import judge
+import numpy as np
+import pytest
+
+from mpinets_ros import Planner, Pose
+from mpinets_ros.geometry.shapes import box, surface_cloud
+from mpinets_ros.robot.kinematics import tcp_pose
+from mpinets_ros.robot.limits import READY
+
+DOWN = (1, 0, 0, 0)
+TABLE = box((0.6, 0, -0.02), (0.6, 1.2, 0.04))
+LEFT, RIGHT = Pose((0.5, 0.4, 0.15), DOWN), Pose((0.5, -0.4, 0.15), DOWN)
+EMPTY = surface_cloud([TABLE])
+
+
+@pytest.fixture(scope="module")
+def planner():
+    return Planner(time_limit=60)
+
+
+@pytest.fixture(scope="module")
+def left(planner):
+    return planner.ik(LEFT)[0]
+
+
+class Arm:
+    """Plays each window until the next, at 1 kHz."""
+
+    def __init__(self, servo, start):
+        self.servo, self.t, self.q, self.window = servo, 1000.0, [start], None
+
+    def play(self, window, milliseconds):
+        assert np.allclose(window.at(0), self.q[-1], atol=1e-8)
+        assert not np.any(window.state(window.duration)[1:])
+        self.q.extend(window.at(np.arange(1, milliseconds + 1) / 1000))
+        self.t, self.window = self.t + milliseconds / 1000, window
+
+    def run(self, points, frames, milliseconds=33):
+        for _ in range(frames):
+            self.play(self.servo.step(self.t, points), milliseconds)
+        return self.window.status
+
+    def assert_at(self, target, shapes):
+        assert self.window.status.state == "arrived"
+        assert np.allclose(tcp_pose(self.q[-1]).matrix, target.matrix, atol=1e-6)
+        judge.assert_within_limits(np.array(self.q))
+        assert judge.scene_gap(self.q[::10], shapes) > 0
+
+
+def in_the_way(trajectory):
+    """A cube where the hand would pass."""
+    return box(tcp_pose(trajectory.at(0.6 * trajectory.duration)).position, (0.1, 0.1, 0.1))
+
+
+def test_it_goes_around_what_appears_on_the_way(planner, left):
+    plan = planner.plan(left, RIGHT, EMPTY, speed=0.5)
+    shapes, arm = (
+        [TABLE, in_the_way(plan)],
+        Arm(planner.servo(left, RIGHT, speed=0.5, path=plan), left),
+    )
+    assert judge.scene_gap(judge.sampled(plan), shapes) < 0
+    assert arm.run(EMPTY, 10).state == "moving"
+    assert len(arm.servo.path) > 2
+    arm.run(surface_cloud(shapes), 200)
+    arm.assert_at(RIGHT, shapes)
+
+
+def test_open_loop_keeps_to_its_plan_and_waits_while_that_is_blocked(planner, left):
+    plan = planner.plan(left, RIGHT, EMPTY, speed=0.5)
+    cube, arm = in_the_way(plan), Arm(planner.follow(plan), left)
+    arm.run(EMPTY, 10)
+    assert arm.run(surface_cloud([TABLE, cube]), 40)[:2] == ("waiting", "path_blocked")
+    assert judge.scene_gap(arm.q[::10], [cube]) > 0
+    assert np.array_equal(arm.q[-1], arm.q[-300])
+    arm.run(EMPTY, 120)
+    arm.assert_at(RIGHT, [TABLE])
+    planned = judge.sampled(plan, 0.001)
+    assert max(np.linalg.norm(planned - q, axis=1).min() for q in arm.q[::20]) < 0.003
+
+
+def test_it_waits_with_a_reason_and_never_raises(planner, left):
+    arm = Arm(planner.servo(left, Pose((3, 0, 0), DOWN)), left)
+    assert arm.run(EMPTY, 2)[:2] == ("waiting", "out_of_reach")
+    arm.servo.retarget(RIGHT)
+    for pose, reason in ((LEFT, "start_in_collision"), (RIGHT, "target_in_collision")):
+        assert arm.run(surface_cloud([box(pose.position, (0.15, 0.15, 0.15))]), 2)[:2] == (
+            "waiting",
+            reason,
+        )
+    assert np.array_equal(arm.q[-1], left)
+    arm.run(EMPTY, 90)
+    arm.assert_at(RIGHT, [TABLE])
+
+
+def test_a_stop_brakes_at_once_and_holds(planner, left):
+    arm = Arm(planner.servo(left, RIGHT), left)
+    arm.run(EMPTY, 12)
+    braking = arm.servo.stop(arm.t)
+    assert np.abs(braking.state(0)[1]).max() > 1
+    assert braking.duration < 0.4
+    arm.play(braking, 400)
+    assert arm.run(EMPTY, 10).state == "stopped"
+    assert np.array_equal(arm.q[-1], braking.at(braking.duration))
+    judge.assert_within_limits(np.array(arm.q))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nothing_that_a_caller_does_breaks_a_limit_or_touches(planner, left, seed):
+    rng, shapes = np.random.default_rng(seed), [TABLE, box((0.55, 0, 0.15), (0.3, 0.02, 0.3))]
+    points, arm = (
+        surface_cloud(shapes),
+        Arm(planner.servo(left, RIGHT, speed=(1, 0.5)[seed % 2]), left),
+    )
+    arm.run(points, 1)
+    for _ in range(120):
+        event, milliseconds = rng.random(), int(rng.choice([1, 7, 20, 33, 33, 50, 300]))
+        if event < 0.1:
+            arm.servo.retarget([LEFT, RIGHT, READY][rng.integers(3)])
+        elif event < 0.14:
+            arm.play(arm.servo.stop(arm.t), milliseconds)
+        elif event < 0.25:  # a window that was never sent: the one before it plays on
+            sent = arm.servo.step(arm.t, points)
+            arm.servo.step(arm.t + 0.02, points)
+            arm.servo.withdraw()
+            arm.play(sent, 20 + milliseconds)
+        else:
+            arm.run(points, 1, milliseconds)
+    arm.servo.retarget(RIGHT)
+    arm.run(points, 100, 80)
+    arm.assert_at(RIGHT, shapes)
+
+
+def test_a_malformed_call_is_refused_and_changes_nothing(planner, left):
+    arm = Arm(planner.servo(left, RIGHT), left)
+    arm.run(EMPTY, 10)
+    plan = planner.plan(left, RIGHT, EMPTY)
+    for call, cause in [
+        (lambda: arm.servo.step(0.0, EMPTY), "must not go back"),
+        (lambda: arm.servo.step(np.nan, EMPTY), "t .seconds"),
+        (lambda: arm.servo.step(arm.t + 9, EMPTY[:, :2]), "shape"),
+        (lambda: arm.servo.retarget("home"), "must be numbers"),
+        (lambda: planner.servo(left, LEFT, path=plan), "planned for another"),
+        (lambda: planner.follow([left]), "expected a trajectory"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            call()
+    arm.run(EMPTY, 80)
+    arm.assert_at(RIGHT, [TABLE])
