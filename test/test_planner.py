@@ -86,7 +86,7 @@ def test_the_network_does_the_planning_and_the_search_covers_for_it(policy, tmp_
         trajectory = untrained.plan(*problem)
         assert_good(trajectory, start, tcp_pose(goals[0]), scene.shapes, scene.finger)
         sources.append(trajectory.source)
-    assert sources.count("fallback") >= 4
+    assert set(sources) == {"policy", "fallback"}
 
 
 def test_a_trajectory_is_smooth_exact_and_rests_at_both_ends(policy, left):
@@ -190,7 +190,7 @@ def test_each_impossible_problem_names_its_cause_and_the_next_works(left):
         (READY, Pose((3, 0, 0), DOWN), CLOUD, "out_of_reach"),
         (READY, Pose((1e200, 0, 0), DOWN), CLOUD, "out_of_reach"),
         (READY, Pose((0.55, 0, 0.2), DOWN), CLOUD, "target_in_collision"),
-        (left, READY, post, "target_in_collision"),
+        (aside, READY, post, "target_in_collision"),
         (READY, LEFT, post, "start_in_collision"),
         ([0, 0.6, 0, -3.05, 0, 0.4, 0.8], LEFT, NOTHING, "start_in_collision"),
         (aside, aside * (-1, 1, 1, 1, 1, 1, 1), divide, "no_path"),

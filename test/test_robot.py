@@ -74,7 +74,11 @@ def test_the_model_is_tight_and_follows_the_fingers():
 
 def test_gripper_points_lie_on_the_hand_at_the_target():
     q = READY + 0.3
-    assert np.abs(distance_to_robot(gripper_points(tcp_pose(q), 0.03), q, 0.03, 0.1)).max() < 0.02
+    points = gripper_points(tcp_pose(q), 0.03)
+    distances = distance_to_robot(points, q, 0.03, 0.1)
+    assert distances.max() < 2e-4
+    assert np.median(distances) > -2e-4  # the rest are where two bodies overlap
+    assert np.linalg.norm(points - tcp_pose(q).position, axis=1).max() < 0.17
 
 
 def test_gaps_to_shapes_and_between_links_are_tight_lower_bounds():

@@ -92,6 +92,18 @@ def test_it_waits_with_a_reason_and_never_raises(planner, left):
     arm.assert_at(RIGHT, [TABLE])
 
 
+def test_a_target_that_is_sent_again_and_again_is_tracked(planner, left):
+    rng, arm = np.random.default_rng(0), Arm(planner.servo(left, LEFT), left)
+    for _ in range(120):
+        arm.servo.retarget(Pose(RIGHT.position + rng.normal(0, 0.001, 3), DOWN))
+        arm.run(EMPTY, 1)
+    assert np.linalg.norm(tcp_pose(arm.q[-1]).position - RIGHT.position) < 0.005
+    for _ in range(15):
+        arm.servo.retarget(Pose(RIGHT.position, DOWN))
+        arm.run(EMPTY, 1)
+    arm.assert_at(RIGHT, [TABLE])
+
+
 def test_a_stop_brakes_at_once_and_holds(planner, left):
     arm = Arm(planner.servo(left, RIGHT), left)
     arm.run(EMPTY, 12)

@@ -70,10 +70,12 @@ def train(
         raise ValueError("--clone and --tune are both zero, so there is nothing to train")
     titles, tasks = {"cloned": "Cloning", "tuned": "Fine-tuning"}, {}
     with progress_bar() as bar:
+        preparing = bar.add_task("Loading and compiling", total=None, figures="")
         for stage, done, figures in training.train(
             data, run, recipe, device, shlex.join(["mpinets", *sys.argv[1:]])
         ):
             if stage not in tasks:
+                bar.update(preparing, visible=False)
                 tasks[stage] = bar.add_task(titles[stage], total=getattr(recipe, stage), figures="")
             shown = " ".join(f"{name} {value:.3f}" for name, value in list(figures.items())[:2])
             bar.update(tasks[stage], completed=done, figures=shown)

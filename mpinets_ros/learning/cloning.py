@@ -18,10 +18,8 @@ STEPS_PER_REFRESH = 12
 
 def _along(paths: Tensor, share: Tensor) -> Tensor:
     position = share.clamp(0, 1) * (WAYPOINTS - 1)
-    row, arm = (
-        position.long().clamp(max=WAYPOINTS - 2),
-        torch.arange(len(paths), device=paths.device),
-    )
+    row = position.long().clamp(max=WAYPOINTS - 2)
+    arm = torch.arange(len(paths), device=paths.device)
     return paths[arm, row].lerp(paths[arm, row + 1], (position - row)[:, None])
 
 

@@ -18,10 +18,8 @@ NEAREST_SHARE, UNCHECKED_SHARE = 0.6, 0.04  # of goals: the nearest variant; one
 class Episodes:
     def __init__(self, arms: Arms) -> None:
         self.arms, self._state = arms, arms.state
-        self._start, self._steps = (
-            torch.zeros_like(arms.state.q),
-            torch.zeros_like(arms.state.arrived),
-        )
+        self._start = torch.zeros_like(arms.state.q)
+        self._steps = torch.zeros_like(arms.state.arrived)
         self._counts = torch.zeros_like(self._steps)  # 1 on a first try with a clear goal
         self._clean = torch.zeros_like(self._steps)
         # First tries, and those that arrived untouched: by whole or camera view, and by family.

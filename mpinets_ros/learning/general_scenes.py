@@ -35,11 +35,9 @@ def _any_way_in(scene: Layout, axes: Array) -> Array:
 
 def shelf(scene: Layout) -> None:
     _face_base(scene, (0.35, 0.8))
-    depth, half_width, thick = (
-        scene.between(0.2, 0.9),
-        scene.between(0.18, 0.7),
-        scene.between(0.01, 0.05),
-    )
+    depth = scene.between(0.2, 0.9)
+    half_width = scene.between(0.18, 0.7)
+    thick = scene.between(0.01, 0.05)
     x, y, pitch = (0.0, depth), (-half_width, half_width), scene.between(0.22, 0.5)
     levels = scene.between(-0.3, 0.45) + pitch * np.arange(scene.rng.integers(2, 6))
     levels = levels[levels < 1.4]
@@ -102,11 +100,9 @@ def _crate(scene: Layout, x: Span, y: Span, z: Span, thick: float, front: float)
 def bin_(scene: Layout) -> None:
     """An open box, often with its lid leaning over it."""
     _face_base(scene, (0.2, 0.55))
-    depth, half_width, floor = (
-        scene.between(0.25, 0.8),
-        scene.between(0.14, 0.42),
-        scene.between(-0.5, 0.3),
-    )
+    depth = scene.between(0.25, 0.8)
+    half_width = scene.between(0.14, 0.42)
+    floor = scene.between(-0.5, 0.3)
     x, y, z = (0.0, depth), (-half_width, half_width), (floor, floor + scene.between(0.12, 0.75))
     thick = scene.between(0.005, 0.05)
     _crate(scene, x, y, z, thick, z[1] - scene.chance(0.4) * scene.between(0, 0.5) * (z[1] - z[0]))
@@ -123,11 +119,9 @@ def bin_(scene: Layout) -> None:
 def cage(scene: Layout) -> None:
     """A closed box whose front has bars across it."""
     _face_base(scene, (0.3, 0.65))
-    depth, half_width, floor = (
-        scene.between(0.3, 0.8),
-        scene.between(0.2, 0.45),
-        scene.between(-0.1, 0.5),
-    )
+    depth = scene.between(0.3, 0.8)
+    half_width = scene.between(0.2, 0.45)
+    floor = scene.between(-0.1, 0.5)
     x, y, z = (0.0, depth), (-half_width, half_width), (floor, floor + scene.between(0.4, 0.8))
     thick, level = scene.between(0.01, 0.05), floor + scene.chance(0.5) * scene.between(0, 0.15)
     _crate(scene, x, y, z, thick, level)

@@ -23,11 +23,9 @@ def tabletop(scene: Layout) -> None:
     sizes = np.array([abs((x[1] - x[0]) * (y[1] - y[0])) for x, y in areas])
     items = []
     for area in scene.rng.choice(len(areas), scene.rng.integers(3, 15), p=sizes / sizes.sum()):
-        x, y, round_one = (
-            scene.between(*areas[area][0]),
-            scene.between(*areas[area][1]),
-            scene.chance(0.3),
-        )
+        x = scene.between(*areas[area][0])
+        y = scene.between(*areas[area][1])
+        round_one = scene.chance(0.3)
         widths = (0.1, 0.3) if round_one else (0.05, 0.15)
         items.append(scene.item(x, y, top, widths, (0.05, 0.35), round_one))
     things = np.array(items)
@@ -87,11 +85,9 @@ def _drawer_fronts(
 
 def dresser(scene: Layout) -> None:
     """A chest with two drawers open. The hand points straight down into them."""
-    width, depth, height = (
-        scene.between(0.8, 1.2),
-        scene.between(0.2, 0.4),
-        scene.between(0.55, 0.85),
-    )
+    width = scene.between(0.8, 1.2)
+    depth = scene.between(0.2, 0.4)
+    height = scene.between(0.55, 0.85)
     yaw = scene.between(-1, 1) * np.pi / 3
     scene.stand_at(0, scene.between(0.55, 0.75), yaw, scene.between(-0.1, 0.1))
     scene.open_towards = np.pi + yaw

@@ -9,10 +9,9 @@ from mpinets_ros.compiled import Array, compiled, inner
 from mpinets_ros.learning.general_scenes import bin_, cage, clutter, desk, floating, shelf
 from mpinets_ros.learning.layout import Layout
 from mpinets_ros.learning.paper_scenes import cubby, dresser, tabletop
-from mpinets_ros.policy.features import joint_distance
 from mpinets_ros.robot.hulls import self_gap, shapes_gap
 from mpinets_ros.robot.inverse import all_solutions
-from mpinets_ros.robot.kinematics import BODIES, HAND, forward
+from mpinets_ros.robot.kinematics import BODIES, HAND, forward, joint_distance
 from mpinets_ros.robot.limits import FINGER_OPEN, LOWER, READY, UPPER
 from mpinets_ros.robot.model import SELF_PAIRS
 

@@ -159,10 +159,8 @@ class Views:
 
         aim = polar(view[:, 0], self._between(0.2, 0.6, n), self._between(0.1, 0.5, n))
         aim += self._between(-0.1, 0.1, n, 3)
-        rise, distance = (
-            self._between(0.1, 0.6, n) + self._between(0, 0.6, n) ** 2,
-            self._between(1.0, 2.7, n),
-        )
+        rise = self._between(0.1, 0.6, n) + self._between(0, 0.6, n) ** 2
+        distance = self._between(1.0, 2.7, n)
         bearing = view[:, 1] + view[:, 2] * self._between(-1, 1, n)
         part.camera[:, :3] = aim + polar(bearing, distance * rise.cos(), distance * rise.sin())
         part.camera[:, 3] = 1
@@ -183,10 +181,8 @@ class Views:
             part.shapes.shape[1], device=self.device
         )
         part.shapes[:] = self.data["shapes"][rows.clamp(max=len(self.data["shapes"]) - 1)]
-        part.shape_counts[:], part.finger[:] = (
-            self.data["shape_counts"][scenes],
-            self.data["finger"][scenes],
-        )
+        part.shape_counts[:] = self.data["shape_counts"][scenes]
+        part.finger[:] = self.data["finger"][scenes]
         self._place_cameras(part, self.data["view"][scenes])
         part.nearest.fill_(NO_CELL)
         part.octants.fill_(NO_POINT)

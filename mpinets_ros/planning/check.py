@@ -8,10 +8,9 @@ import numpy as np
 from mpinets_ros.compiled import Array, compiled, inner
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.vectors import minus, norm
-from mpinets_ros.policy.features import joint_distance
 from mpinets_ros.robot.clearance import cloud_gap
 from mpinets_ros.robot.hulls import centre, self_gap
-from mpinets_ros.robot.kinematics import BODIES, forward
+from mpinets_ros.robot.kinematics import BODIES, forward, joint_distance
 from mpinets_ros.robot.model import RADII, REACH, SELF_PAIRS
 
 END_MARGIN = 0.004  # metres. A body that touches a face can be this far from points 8 mm apart

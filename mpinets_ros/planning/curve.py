@@ -13,6 +13,7 @@ from mpinets_ros.planning.polyline import arc_lengths, points_at
 from mpinets_ros.planning.spline import evaluate, subdivided
 
 WIDEST, NARROWEST, GRADE = 0.2, 0.002, 0.3  # radians between control points, and their growth
+FEWEST_SPANS = 8  # so that even a short curve can be forked from while the arm is on it
 LEVER = 0.1  # metres that a corner is cut by, per radian of spacing and radian of turn
 SHARES = (1.0, 0.45, 0.2, 0.05)  # of the estimated spacing, tried in turn
 
@@ -22,11 +23,9 @@ def _spacings(cloud: Cloud, rules: Rules, path: Array) -> Array:
     """For each corner, the spacing of control points that cuts it no more than there is room."""
     lengths, spacings = arc_lengths(path), np.full(len(path), WIDEST)
     for i in range(1, len(path) - 1):
-        before, after, square = (
-            lengths[i] - lengths[i - 1] + 1e-12,
-            lengths[i + 1] - lengths[i] + 1e-12,
-            1e-9,
-        )
+        before = lengths[i] - lengths[i - 1] + 1e-12
+        after = lengths[i + 1] - lengths[i] + 1e-12
+        square = 1e-9
         for j in range(7):
             square += (
                 (path[i + 1, j] - path[i, j]) / after - (path[i, j] - path[i - 1, j]) / before
@@ -39,8 +38,9 @@ def _spacings(cloud: Cloud, rules: Rules, path: Array) -> Array:
 @compiled
 def _controls(path: Array, spacings: Array) -> Array:
     lengths, distances = arc_lengths(path), [0.0]
+    widest = min(max(lengths[-1] / FEWEST_SPANS, NARROWEST), WIDEST)
     while True:
-        spacing = WIDEST
+        spacing = widest
         for i in range(len(path)):
             spacing = min(
                 spacing, max(spacings[i], NARROWEST) + GRADE * abs(distances[-1] - lengths[i])

@@ -3,14 +3,18 @@
 from enum import Enum
 
 
-class Reason(str, Enum):
+class Code(str, Enum):
+    """Equal to its value, and printed as it."""
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class Reason(Code):
     OUT_OF_REACH = "out_of_reach"
     TARGET_IN_COLLISION = "target_in_collision"
     START_IN_COLLISION = "start_in_collision"
     NO_PATH = "no_path"
-
-    def __str__(self) -> str:
-        return self.value
 
 
 class PlanningError(Exception):

@@ -12,9 +12,8 @@ from mpinets_ros.planning.check import END_MARGIN, PARTS, PLAY, Rules, full_marg
 from mpinets_ros.planning.errors import PlanningError, Reason
 from mpinets_ros.planning.guard import push_clear
 from mpinets_ros.planning.request import Target
-from mpinets_ros.policy.features import joint_distance
 from mpinets_ros.robot.inverse import all_solutions, newton, pose_error
-from mpinets_ros.robot.kinematics import BODIES, HAND, forward
+from mpinets_ros.robot.kinematics import BODIES, HAND, forward, joint_distance
 from mpinets_ros.robot.limits import LOWER, READY, UPPER
 from mpinets_ros.robot.meshes import BODY_NAMES
 from mpinets_ros.robot.model import SELF_PAIRS
@@ -118,7 +117,7 @@ def find_goals(cloud: Cloud, start: Array, target: Target, finger: float) -> Arr
     """(n, 7) clear configurations at the target, or within the tolerance if none is; best first."""
     if isinstance(target, Pose):
         tcp = target.matrix
-        for values, nudge in ((48, False), (320, False), (96, True)):
+        for values, nudge in ((32, False), (320, False), (96, True)):
             candidates = exact_solutions(tcp, start, values)
             if nudge and len(candidates) < MOST_GOALS:
                 candidates = np.vstack([candidates, _nearly_solutions(tcp)])

@@ -11,6 +11,7 @@ from mpinets_ros.geometry.arrays import number_within
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.planning.check import END_MARGIN
 from mpinets_ros.planning.errors import PlanningError, Reason
+from mpinets_ros.planning.follower import Follower
 from mpinets_ros.planning.goals import distinct, exact_solutions
 from mpinets_ros.planning.motion import Motion
 from mpinets_ros.planning.request import (
@@ -21,7 +22,7 @@ from mpinets_ros.planning.request import (
     checked_target,
 )
 from mpinets_ros.planning.route import routes
-from mpinets_ros.planning.servo import Follower, Servo
+from mpinets_ros.planning.servo import Servo
 from mpinets_ros.planning.trajectory import Trajectory
 from mpinets_ros.planning.warmup import warm_up
 from mpinets_ros.policy.inference import SHIPPED, load_weights

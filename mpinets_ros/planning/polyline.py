@@ -3,7 +3,7 @@
 import numpy as np
 
 from mpinets_ros.compiled import Array, compiled
-from mpinets_ros.policy.features import joint_distance
+from mpinets_ros.robot.kinematics import joint_distance
 
 
 @compiled

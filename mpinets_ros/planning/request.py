@@ -56,6 +56,11 @@ def checked_target(target: Any) -> Target:
     )
 
 
+def same_target(a: Target, b: Target) -> bool:
+    first, second = (t.matrix if isinstance(t, Pose) else t for t in (a, b))
+    return np.array_equal(first, second)
+
+
 def checked_cloud(points: Any, viewpoint: Any) -> Cloud:
     if isinstance(points, Observation):
         return index_cloud(points.scene, points.viewpoint if viewpoint is None else viewpoint)

@@ -1,7 +1,6 @@
 """A new route for an arm that is moving: the old one as far as it must, then the policy's."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.planning.check import Rules, rules_between
-from mpinets_ros.planning.curve import curves, is_clear
+from mpinets_ros.planning.curve import curves
 from mpinets_ros.planning.goals import find_goals
 from mpinets_ros.planning.polyline import arc_lengths
 from mpinets_ros.planning.request import Target
@@ -26,7 +25,7 @@ LONGER = 0.3  # radians by which a new route may exceed a clear old one, and sti
 def reroutes(
     weights: Weights, cloud: Cloud, old: Route, u: float, x: float, target: Target, old_serves: bool
 ) -> Iterator[tuple[Route, float]]:
-    """Routes that agree with `old` around the progress (u, x), each with what `u` is on it.
+    """Unchecked routes that agree with `old` around the progress (u, x), and `u` on each.
 
     Raises PlanningError if it has to choose goals again, and there are none.
     """
@@ -40,14 +39,8 @@ def reroutes(
     def joined(path: Array, rules: Rules) -> Iterator[tuple[Route, float]]:
         for tail in curves(cloud, rules, path):
             curve = np.vstack([old.curve[first:fork], tail[1:]])
-            if is_clear(cloud, rules, curve, u - first):
-                yield (
-                    replace(
-                        old, curve=curve, rules=rules, source="policy", target=target, goal=path[-1]
-                    ),
-                    u - first,
-                )
-                return
+            route = Route(curve, rules, "policy", target, path[-1], old.options)
+            yield route, u - first
 
     ahead = old.curve[fork:-1]
     if old_serves:

@@ -12,13 +12,15 @@ from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.planning.check import Rules
 from mpinets_ros.planning.guard import guarded_step
 from mpinets_ros.policy.action import HAZARD, MEAN, SPREAD, STEP, USUAL_SPREAD, VALUE, advance
-from mpinets_ros.policy.features import FEATURES, POSTURES, joint_distance, observe
+from mpinets_ros.policy.features import FEATURES, POSTURES, observe
 from mpinets_ros.policy.inference import Weights, infer
-from mpinets_ros.robot.kinematics import BODIES
+from mpinets_ros.robot.kinematics import BODIES, joint_distance
 
 MOST_STEPS = 80
 STALL_STEPS, STALL_RADIANS = 8, 0.12  # a rollout that gets no further than this is given up
 NO_NOISE, AT_REST = np.zeros((MOST_STEPS, 7)), np.zeros(7)
+COASTING = -7.5  # log-odds of a touch below which one output of the network makes two steps
+RANKED = 4  # of the nearest goals, when every surface is known
 SHORT_MOVE = 0.6  # radians. A goal this near is tried first, whatever the network expects
 EXPLORATION = 1.5  # times the deviation that the policy explored with in training
 
@@ -48,12 +50,16 @@ def roll_out(
     """Run the policy for up to len(noise) steps. `heading` is how the arm is already moving."""
     path, last, hazard = np.empty((len(noise) + 1, 7)), heading.copy(), 0.0
     frames, features = np.empty((POSTURES, BODIES, 3, 4)), np.zeros(FEATURES, np.float32)
-    correction = np.empty(7)
+    correction, output, coast = np.empty(7), np.empty(0, np.float32), False
     for j in range(7):
         path[0, j] = start[j]
     for step in range(len(noise)):
-        observe(path[step], goal, last, rules.finger, cloud.field, step == 0, frames, features)
-        output = infer(weights, features)
+        if coast:
+            coast = False
+        else:
+            observe(path[step], goal, last, rules.finger, cloud.field, step == 0, frames, features)
+            output = infer(weights, features)
+            coast = step > 0 and output[HAZARD] < COASTING
         hazard += 1 / (1 + math.exp(-output[HAZARD]))
         for j in range(7):
             correction[j] = output[MEAN + j] + noise[step, j] * USUAL_SPREAD * math.exp(
@@ -95,11 +101,14 @@ def rollouts(
 ) -> Iterator[Rollout]:
     """Endless attempts: towards each goal, the most promising first, and then again with noise.
 
-    Each is followed by one from the goal to the start, since leaving a tight place is easier than
-    entering it.
+    Each is followed by one from the goal to the start, since leaving a tight place is easier
+    than entering it.
     """
     distances = np.linalg.norm(goals - start, axis=1)
-    values = _expected_returns(weights, cloud, rules.finger, start, heading, goals)
+    ranked, values = len(goals) if cloud.field.camera[3] else RANKED, np.full(len(goals), -1.0)
+    values[:ranked] = _expected_returns(
+        weights, cloud, rules.finger, start, heading, goals[:ranked]
+    )
     order = np.argsort(0.01 * distances - values - (distances < SHORT_MOVE))
     rng = np.random.default_rng(0)
     for number, goal in enumerate(cycle(goals[order])):

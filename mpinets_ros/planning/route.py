@@ -12,7 +12,7 @@ from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.planning.check import Rules, rules_between
 from mpinets_ros.planning.curve import curves
 from mpinets_ros.planning.goals import find_goals, miss, require_clear_start
-from mpinets_ros.planning.request import Options, Target
+from mpinets_ros.planning.request import Options, Target, same_target
 from mpinets_ros.planning.rollouts import Rollout, rollouts
 from mpinets_ros.planning.search import Search
 from mpinets_ros.policy.inference import Weights
@@ -40,9 +40,8 @@ class Route:
         return miss(self.goal, self.target.matrix) if isinstance(self.target, Pose) else (0.0, 0.0)
 
     def is_for(self, start: Array, target: Target, options: Options) -> bool:
-        mine, theirs = (t.matrix if isinstance(t, Pose) else t for t in (self.target, target))
         same_start = np.allclose(self.rules.ends[0], start, rtol=0, atol=1e-9)
-        return same_start and np.array_equal(mine, theirs) and options == self.options
+        return same_start and same_target(self.target, target) and options == self.options
 
 
 def is_trusted(cloud: Cloud, hazard: float) -> bool:

@@ -10,9 +10,8 @@ from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.planning.check import Rules, first_fault
 from mpinets_ros.planning.guard import guarded_step, push_clear
 from mpinets_ros.planning.polyline import arc_lengths, points_at, resampled
-from mpinets_ros.policy.features import joint_distance
 from mpinets_ros.robot.inverse import newton
-from mpinets_ros.robot.kinematics import tcp_pose
+from mpinets_ros.robot.kinematics import joint_distance, tcp_pose
 from mpinets_ros.robot.limits import LOWER, UPPER
 
 MOST_NODES = 8192  # in each tree

@@ -1,6 +1,5 @@
 """Timed motions that end at rest."""
 
-from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,20 +8,18 @@ from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.arrays import numbers
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.planning.check import Rules, first_fault
+from mpinets_ros.planning.errors import Code
 from mpinets_ros.planning.route import Route
 from mpinets_ros.planning.spline import evaluate
 from mpinets_ros.planning.timing import TICK
 from mpinets_ros.robot.limits import PANDA
 
 
-class State(str, Enum):
+class State(Code):
     MOVING = "moving"
     ARRIVED = "arrived"
     WAITING = "waiting"
     STOPPED = "stopped"
-
-    def __str__(self) -> str:
-        return self.value
 
 
 class Status(NamedTuple):

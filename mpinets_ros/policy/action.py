@@ -3,7 +3,7 @@
 import math
 
 from mpinets_ros.compiled import Array, inner
-from mpinets_ros.policy.features import joint_distance
+from mpinets_ros.robot.kinematics import joint_distance
 from mpinets_ros.robot.limits import LOWER, UPPER
 
 STEP = 0.16  # radians: the longest step

@@ -24,7 +24,14 @@ from mpinets_ros.geometry.vectors import (
     unrotate,
     vector,
 )
-from mpinets_ros.robot.kinematics import HAND, add_torque, forward, point_velocity, tcp_position
+from mpinets_ros.robot.kinematics import (
+    HAND,
+    add_torque,
+    forward,
+    joint_distance,
+    point_velocity,
+    tcp_position,
+)
 from mpinets_ros.robot.limits import FINGER_OPEN, LOWER, UPPER
 from mpinets_ros.robot.model import SPHERES
 
@@ -84,14 +91,6 @@ def _squashed_vector(v: Vector) -> Vector:
 
 
 @inner
-def joint_distance(a: Array, b: Array) -> float:
-    square = 0.0
-    for j in range(7):
-        square += (a[j] - b[j]) * (a[j] - b[j])
-    return math.sqrt(square)
-
-
-@inner
 def place(
     posture: int, q: Array, goal: Array, finger: float, scratch: Array, frames: Array
 ) -> None:
@@ -108,12 +107,10 @@ def place(
 @inner
 def sense(probe: int, field: Field, frames: Array, out: Array) -> None:
     """Write one probe's features. All are zero in open space that the camera sees."""
-    posture, body, width, at = (
-        _LAYOUT[probe, 0],
-        _LAYOUT[probe, 1],
-        _LAYOUT[probe, 2],
-        _LAYOUT[probe, 3],
-    )
+    posture = _LAYOUT[probe, 0]
+    body = _LAYOUT[probe, 1]
+    width = _LAYOUT[probe, 2]
+    at = _LAYOUT[probe, 3]
     point, radius = to_parent(frames[posture, body], vector(_BALLS[probe])), _BALLS[probe, 3]
     away = minus(point, nearest_point(field, point, width > NEARNESS))
     distance = norm(away)
@@ -163,10 +160,8 @@ def describe(
     for probe in range(_BODY_PROBES):
         link, at = _LAYOUT[probe, 1], _LAYOUT[probe, 3]
         away = rotate(now[HAND if link >= HAND else 1], vector(out[at + 2 :]))
-        point, torque = (
-            to_parent(now[link], vector(_BALLS[probe])),
-            out[112 + 7 * _GROUP_OF_BODY[link] :],
-        )
+        point = to_parent(now[link], vector(_BALLS[probe]))
+        torque = out[112 + 7 * _GROUP_OF_BODY[link] :]
         add_torque(now, link, point, scaled(away, out[at] * out[at]), torque)
     for k in range(112, OWN_FEATURES):
         out[k] = 2 * out[k] / (abs(out[k]) + 0.5)

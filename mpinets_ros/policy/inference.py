@@ -42,14 +42,12 @@ def _accumulate(
     whole = count - count % AT_ONCE
     for first in range(0, whole, AT_ONCE):
         r = rows[first:]
-        a, b, c, d, e, f = (
-            layer[r[0]],
-            layer[r[1]],
-            layer[r[2]],
-            layer[r[3]],
-            layer[r[4]],
-            layer[r[5]],
-        )
+        a = layer[r[0]]
+        b = layer[r[1]]
+        c = layer[r[2]]
+        d = layer[r[3]]
+        e = layer[r[4]]
+        f = layer[r[5]]
         xa, xb, xc, xd, xe, xf = x[r[0]], x[r[1]], x[r[2]], x[r[3]], x[r[4]], x[r[5]]
         for k in range(len(out)):
             out[k] += scale * (

@@ -49,10 +49,8 @@ def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float) -> tuple[float
                 to_cell, facing = _facing_plane(frame, body, cell)
                 corner = (abs(facing[0]) + abs(facing[1]) + abs(facing[2])) * CELL / 4
                 for octant in range(8 if to_cell - 2 * corner < best else 0):
-                    first, last = (
-                        cloud.starts[8 * slot + octant],
-                        cloud.starts[8 * slot + octant + 1],
-                    )
+                    first = cloud.starts[8 * slot + octant]
+                    last = cloud.starts[8 * slot + octant + 1]
                     side = (octant >> 2) - 0.5, (octant >> 1 & 1) - 0.5, (octant & 1) - 0.5
                     if first == last or to_cell + dot(facing, side) * CELL / 2 - corner >= best:
                         continue

@@ -17,6 +17,14 @@ DH = np.array([[0, 0.333, 0], [0, 0, -1], [0, 0.316, 1], [0.0825, 0, 1],
 
 
 @inner
+def joint_distance(a: Array, b: Array) -> float:
+    square = 0.0
+    for j in range(7):
+        square += (a[j] - b[j]) * (a[j] - b[j])
+    return math.sqrt(square)
+
+
+@inner
 def _place(frame: Array, x: Vector, y: Vector, z: Vector, origin: Vector) -> None:
     for i in range(3):
         frame[i, 0], frame[i, 1], frame[i, 2], frame[i, 3] = x[i], y[i], z[i], origin[i]

@@ -8,8 +8,8 @@ from mpinets_ros.formats.config import PolicySettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.joints import ArmState
 from mpinets_ros.perception.observation import Observation
+from mpinets_ros.planning.follower import Follower
 from mpinets_ros.planning.planner import Planner
-from mpinets_ros.planning.servo import Follower
 from mpinets_ros.planning.trajectory import Trajectory
 
 

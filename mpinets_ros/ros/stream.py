@@ -6,7 +6,7 @@ from mpinets_ros.compiled import Array
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.joints import ArmState
 from mpinets_ros.perception.observation import Observation
-from mpinets_ros.planning.servo import Follower
+from mpinets_ros.planning.follower import Follower
 from mpinets_ros.planning.trajectory import Status, Window
 from mpinets_ros.ros.reference import Reference
 

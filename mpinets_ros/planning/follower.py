@@ -1,0 +1,111 @@
+"""Motion in short windows, each checked against the latest cloud and ending at rest."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mpinets_ros.compiled import Array
+from mpinets_ros.geometry.arrays import number_within
+from mpinets_ros.geometry.cloud import Cloud
+from mpinets_ros.planning.curve import is_clear
+from mpinets_ros.planning.motion import Motion
+from mpinets_ros.planning.request import checked_cloud
+from mpinets_ros.planning.route import Route
+from mpinets_ros.planning.spline import evaluate
+from mpinets_ros.planning.timing import TICK
+from mpinets_ros.planning.trajectory import State, Status, TimedCurve, Window
+
+MOVING = Status(State.MOVING, "on_the_way", "Moving to the target.")
+STOPPED = Status(State.STOPPED, "stop_requested", "Stopped on request.")
+BLOCKED = Status(State.WAITING, "path_blocked", "The planned path is blocked.")
+
+
+class Follower:
+    """Feeds out one planned route, and waits while it is blocked. Made by `Planner.follow`."""
+
+    def __init__(self, start: Array, route: Route | None, horizon: float) -> None:
+        self._horizon = number_within(horizon, 2 * TICK, np.inf, "horizon (seconds)")
+        self._motion = self._before = replace(Motion.at_rest(start, np.nan), route=route)
+        self._stopped, self._time = False, -np.inf
+
+    @property
+    def path(self) -> Array:
+        """(n, 7) configurations along the way that is still ahead."""
+        route = self._motion.route
+        if route is None or self._stopped:
+            return np.empty((0, 7))
+        return np.asarray(
+            evaluate(route.curve, np.arange(self._motion.u, len(route.curve) - 2.0))[0]
+        )
+
+    def step(self, t: float, points: Any, viewpoint: Any = None) -> Window:
+        """The motion from time `t` on, given the latest cloud. Its own time 0 is `t`."""
+        cloud = checked_cloud(points, viewpoint)
+        motion = self._since(t)
+        if self._stopped:
+            return self._commit(motion.braked(), STOPPED)
+        if motion.route and motion.x == 0 and self._is_at_target(motion):
+            return self._commit(motion.braked(), _arrival(motion.route) if motion.still else MOVING)
+        return self._commit(*self._go_on(cloud, motion))
+
+    def stop(self, t: float) -> Window:
+        """Brake along the path from time `t`. Later steps stay stopped."""
+        motion, self._stopped = self._since(t), True
+        return self._commit(motion.braked(), STOPPED)
+
+    def withdraw(self) -> None:
+        """Forget the last window, because it was never sent. The one before it stands."""
+        dropped, self._motion = self._motion, self._before
+        if self._motion.still:  # the arm has not set out, so a route found for it still fits
+            progress = np.tile(dropped.progress[3], (len(self._motion.controls), 1))
+            self._motion = replace(self._motion, route=dropped.route, progress=progress)
+
+    def _since(self, t: float) -> Motion:
+        t = number_within(t, -1e12, 1e12, "t (seconds)")
+        if t < self._time:
+            raise ValueError(f"t must not go back, but went from {self._time} to {t}")
+        if np.isnan(self._motion.origin):
+            self._motion = replace(self._motion, origin=t)
+        self._time, self._before = t, self._motion.since(t)
+        return self._before
+
+    def _commit(self, motion: Motion, status: Status) -> Window:
+        self._motion = motion
+        return Window(
+            motion.controls,
+            self._phase(motion),
+            status,
+            motion.route.source if motion.route else None,
+        )
+
+    def _phase(self, motion: Motion) -> float:
+        return max(self._time - motion.origin, 0.0) / TICK
+
+    def _is_at_target(self, motion: Motion) -> bool:
+        return motion.route is not None and motion.u >= len(motion.route.curve) - 3 - 1e-9
+
+    def _checked(self, cloud: Cloud, motion: Motion, route: Route, u: float) -> Motion | None:
+        """The next window along a route, if both it and all the rest of the route are clear."""
+        if not is_clear(cloud, route.rules, route.curve, u):
+            return None
+        ahead = motion.along(route, u, self._horizon)
+        if ahead and TimedCurve(ahead.controls, self._phase(ahead)).keeps_to(cloud, route.rules):
+            return ahead
+        return None
+
+    def _go_on(self, cloud: Cloud, motion: Motion) -> tuple[Motion, Status]:
+        ahead = self._checked(cloud, motion, motion.route, motion.u) if motion.route else None
+        return (ahead, MOVING) if ahead else (motion.braked(), BLOCKED)
+
+
+def _arrival(route: Route) -> Status:
+    metres, radians = route.miss
+    if metres + radians < 1e-5:
+        return Status(State.ARRIVED, "at_target", "At the target.")
+    off = f"{1000 * metres:.1f} mm and {np.degrees(radians):.1f} degrees"
+    return Status(
+        State.ARRIVED,
+        "near_target",
+        f"At the nearest pose that can be taken, {off} from the target.",
+    )
