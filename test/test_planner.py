@@ -1,6 +1,8 @@
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import judge
 import numpy as np
@@ -87,6 +89,12 @@ def test_the_network_does_the_planning_and_the_search_covers_for_it(policy, tmp_
         assert_good(trajectory, start, tcp_pose(goals[0]), scene.shapes, scene.finger)
         sources.append(trajectory.source)
     assert set(sources) == {"policy", "fallback"}
+
+
+def test_the_readmes_example_runs(capsys):
+    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], {})
+    assert capsys.readouterr().out.startswith("policy ")
 
 
 def test_a_trajectory_is_smooth_exact_and_rests_at_both_ends(policy, left):
