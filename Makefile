@@ -37,7 +37,9 @@ $(BIN)/pip:
 	$(RUN) $(PYTHON) -m venv $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 
+# The pip that comes with Python 3.10 never finishes resolving the ROS wheels.
 $(VENV)/demo.done: setup.py | $(BIN)/pip
+	$(RUN) $(BIN)/pip install --disable-pip-version-check -q "pip>=25"
 	$(RUN) $(BIN)/pip install --disable-pip-version-check -q -e ".[demo]"
 	touch $@
 
