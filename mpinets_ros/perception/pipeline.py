@@ -14,8 +14,9 @@ from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.memory import Memory
 from mpinets_ros.perception.observation import Observation, no_points
 from mpinets_ros.perception.view import View
-from mpinets_ros.perception.voxels import RANGE, SHOULDER, SPACING, VoxelGrid
+from mpinets_ros.perception.voxels import RANGE, SPACING, VoxelGrid
 from mpinets_ros.robot.hulls import distance_to_robot
+from mpinets_ros.robot.kinematics import SHOULDER
 from mpinets_ros.robot.limits import FINGER_OPEN, READY
 from mpinets_ros.robot.surface import gripper_points, robot_points
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from mpinets_ros.compiled import Array, Vector, compiled, inner
 from mpinets_ros.geometry.vectors import add, dot, minus, scaled, to_parent, vector
+from mpinets_ros.robot.kinematics import SHOULDER
 
 SPACING = 0.008  # metres
-SHOULDER = (0.0, 0.0, 0.333)
 RANGE = 1.3  # points further from the shoulder are cropped; the arm reaches about 1.0
 COMPANY = 4  # a voxel is noise unless it and its neighbours hold this many returns
 _NEAR = 0, -1, 1, -2, 2  # the steps to a voxel's neighbours, nearest first

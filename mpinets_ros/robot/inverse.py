@@ -11,6 +11,7 @@ from mpinets_ros.robot.kinematics import (
     DH,
     FLANGE,
     HAND,
+    SHOULDER,
     TCP,
     forward,
     point_velocity,
@@ -19,7 +20,6 @@ from mpinets_ros.robot.kinematics import (
 from mpinets_ros.robot.limits import LOWER, UPPER
 from mpinets_ros.robot.model import REACH
 
-_SHOULDER = (0.0, 0.0, float(DH[0, 1]))
 # From the elbow to the shoulder and to the wrist: lengths, and angles in link4 at joint 4 = 0.
 _UPPER_ARM, _TO_SHOULDER = math.hypot(DH[3, 0], DH[2, 1]), math.atan2(-DH[2, 1], -DH[3, 0])
 _FOREARM, _TO_WRIST = math.hypot(DH[4, 0], DH[4, 1]), math.atan2(DH[4, 1], DH[4, 0])
@@ -44,7 +44,7 @@ def solve_with_joint7(tcp: Array, q7: float, out: Array, count: int) -> int:
     x6, z6 = _unturned(column(tcp, 0), column(tcp, 1), q7 - math.pi / 4)
     y6 = scaled(z7, -1.0)
     wrist = add(add(column(tcp, 3), z7, -FLANGE - TCP), x6, -DH[6, 0])
-    back = minus(_SHOULDER, wrist)
+    back = minus(SHOULDER, wrist)
     cos_elbow = (_UPPER_ARM**2 + _FOREARM**2 - dot(back, back)) / (2 * _UPPER_ARM * _FOREARM)
     if not abs(cos_elbow) <= 1:
         return count

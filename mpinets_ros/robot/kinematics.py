@@ -14,6 +14,7 @@ FLANGE, FINGER_ROOT, TCP = 0.107, 0.0584, 0.1034  # along z: from link7, the han
 # Craig's Denavit-Hartenberg parameters: a, d and the sine of alpha.
 DH = np.array([[0, 0.333, 0], [0, 0, -1], [0, 0.316, 1], [0.0825, 0, 1],
                [-0.0825, 0.384, -1], [0, 0, 1], [0.088, 0, 1]])  # fmt: skip
+SHOULDER = (0.0, 0.0, float(DH[0, 1]))  # where the first three axes meet
 
 
 @inner

@@ -13,7 +13,6 @@ with np.load(DATA / "panda.npz") as _file:
     POINTS = _file["points"].astype(np.float64)  # position, body: even over the surface, shuffled
 
 VERTEX_COUNTS = np.array([len(np.unique(vertices.T, axis=0)) for vertices in VERTICES])
-SPHERE_BODIES = SPHERES[:, 4].astype(np.int64)
 
 # A box and a ball around each body, with one centre.
 CENTRES = (VERTICES.max(2) + VERTICES.min(2)).astype(np.float64) / 2
