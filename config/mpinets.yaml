@@ -1,5 +1,5 @@
 # Settings for a real arm. Every value here is the default, so a copy may leave any of them out.
-# Each key is also a ROS parameter of its node; those under `robot` belong to every node.
+# Each key is also a ROS parameter of its node; `robot` and `cell` belong to every node.
 # Lengths are metres, times seconds. Files are relative to this one.
 format_version: 1
 
@@ -9,6 +9,17 @@ robot:
   # goes on after the driver has died.
   joint_topics: [/franka/joint_states, /panda_gripper/joint_states]
   fixed_finger: -1  # each finger's position, 0 to 0.04, if no topic reports it; negative to read it
+
+cell:
+  # A box in the base frame that no moving part may leave.
+  workspace: {low: [-2, -2, -2], high: [2, 2, 2]}
+  # What the camera cannot see, in the base frame. A box has `size`; a cylinder has `radius` and
+  # `height`. Either may have `quaternion_xyzw`.
+  #   window: {center: [0.3, 0.8, 0.6], size: [1.2, 0.01, 1.2]}
+  obstacles: {}
+  # What is fixed to the hand, in the frame of hand_tcp.
+  #   camera: {center: [0.055, 0, -0.06], size: [0.03, 0.09, 0.025]}
+  attached: {}
 
 perception:
   calibration: ""  # required: a file like simulated_camera.yaml

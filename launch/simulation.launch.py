@@ -4,9 +4,9 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import LogInfo, OpaqueFunction, RegisterEventHandler
 from launch.event_handlers import OnShutdown
 
-from mpinets_ros.ros.graph import simulation_graph
 from mpinets_ros.ros.isolation import Isolation
 from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_nodes
+from mpinets_ros.ros.simulated_graph import simulation_graph
 
 
 def _nodes(context: LaunchContext) -> list:

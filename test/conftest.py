@@ -8,7 +8,8 @@ os.environ.setdefault("LP_NUM_THREADS", "0")
 import pytest
 
 from mpinets_ros.formats.calibration import read_calibration
-from mpinets_ros.formats.config import read_config, read_yaml
+from mpinets_ros.formats.config import read_config
+from mpinets_ros.formats.schema import read_yaml
 from mpinets_ros.ros.share import shipped
 from mpinets_ros.sim.scene import Scene
 

@@ -3,7 +3,8 @@ import pytest
 import yaml
 
 from mpinets_ros.formats.calibration import read_calibration
-from mpinets_ros.formats.config import Config, read_config, read_yaml
+from mpinets_ros.formats.config import Config, read_config
+from mpinets_ros.formats.schema import read_yaml
 from mpinets_ros.ros.share import shipped
 from mpinets_ros.sim.scene import Scene
 
@@ -30,7 +31,7 @@ def test_the_shipped_file_lists_every_default():
     assert read_config(shipped("mpinets.yaml")) == defaults
     listed = yaml.safe_load(shipped("mpinets.yaml").read_text())
     listed["simulator"] = yaml.safe_load(shipped("simulation.yaml").read_text())["simulator"]
-    for section in "robot", "perception", "policy", "simulator":
+    for section in "robot", "cell", "perception", "policy", "simulator":
         assert listed[section].keys() == getattr(defaults, section).model_dump().keys()
 
 

@@ -12,10 +12,11 @@ import pytest
 import yaml
 
 from mpinets_ros.ros import isolation
-from mpinets_ros.ros.graph import robot_graph, simulation_graph
+from mpinets_ros.ros.graph import robot_graph
 from mpinets_ros.ros.isolation import Isolation
 from mpinets_ros.ros.processes import node_command
 from mpinets_ros.ros.share import shipped
+from mpinets_ros.ros.simulated_graph import simulation_graph
 
 DEMO = [sys.executable, "-c", "from mpinets_ros.cli.main import main; main()", "demo", "--headless"]
 # Listens under the real controller's name and the simulated one's. On end of input it proves that

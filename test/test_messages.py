@@ -5,7 +5,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image, JointState, PointCloud2, PointField
 from visualization_msgs.msg import Marker, MarkerArray
 
-from mpinets_ros.formats.config import RobotSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.geometry.shapes import box, cylinder
 from mpinets_ros.perception.depth import Intrinsics, deproject

@@ -6,7 +6,8 @@ from scipy.ndimage import binary_dilation
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from mpinets_ros.formats.config import PerceptionSettings, RobotSettings
+from mpinets_ros.formats.settings.perception import PerceptionSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.geometry.shapes import box
 from mpinets_ros.perception.depth import Intrinsics, deproject

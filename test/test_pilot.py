@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from mpinets_ros import Planner, Pose
-from mpinets_ros.formats.config import PolicySettings, RobotSettings
+from mpinets_ros.formats.settings.policy import PolicySettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.shapes import box, surface_cloud
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.observation import Observation

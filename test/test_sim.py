@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.interpolate import BPoly
 
-from mpinets_ros.formats.config import RobotSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.perception.depth import deproject
 from mpinets_ros.robot.hulls import distance_to_robot
 from mpinets_ros.robot.kinematics import body_poses

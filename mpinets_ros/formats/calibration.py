@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from mpinets_ros.formats.config import Quaternion, Section, Triple, read_yaml
+from mpinets_ros.formats.schema import Quaternion, Section, Triple, read_yaml
 from mpinets_ros.geometry.pose import Pose
 
 FURTHEST = 10.0  # metres; a position beyond it is in some other unit

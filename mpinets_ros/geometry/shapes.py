@@ -30,6 +30,11 @@ def cylinder(center: Any, radius: float, height: float, quaternion_xyzw: Any = U
     return shape
 
 
+def farthest(shape: Array) -> float:
+    """A bound on how far a shape reaches from the origin of its parent frame."""
+    return float(np.linalg.norm(shape[:3, 3]) + np.linalg.norm(shape[3, :3]))
+
+
 @inner
 def signed_distance(shape: Array, point: Vector) -> tuple[float, Vector]:
     """Distance from the surface, negative inside, and the direction in which it grows."""

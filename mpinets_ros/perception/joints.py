@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import RobotSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.robot.limits import FINGER_OPEN
 from mpinets_ros.robot.surface import robot_points

@@ -23,3 +23,4 @@ class Observation:
     target: Array = field(default_factory=no_points)  # a hand at the goal, if there is one
     viewpoint: Array | None = None  # the main camera's position
     views: tuple[View, ...] = ()  # what each camera saw; these do not travel in the ROS cloud
+    unseen: Array | None = None  # a map of geometry/unseen.py; None if all counts as seen

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import PerceptionSettings
+from mpinets_ros.formats.settings.perception import PerceptionSettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.geometry.shapes import box, surface_cloud
 from mpinets_ros.perception.depth import Intrinsics, deproject

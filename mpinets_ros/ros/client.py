@@ -14,7 +14,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import RobotSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.ros import messages
 from mpinets_ros.ros.node import EVERY, HISTORY

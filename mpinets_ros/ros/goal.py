@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import PolicySettings
+from mpinets_ros.formats.settings.policy import PolicySettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.joints import ArmState
 from mpinets_ros.perception.observation import Observation

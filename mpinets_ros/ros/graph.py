@@ -1,14 +1,17 @@
 """Which nodes run, with which parameters and environment. Launch files and the demo both use it."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mpinets_ros.formats.config import Config
-from mpinets_ros.ros import isolation
-from mpinets_ros.ros.share import PROFILE_VARIABLES, shipped, transport_profile
+from mpinets_ros.formats.schema import Section, flattened
+from mpinets_ros.formats.settings.cell import CellSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
+from mpinets_ros.ros.share import PROFILE_VARIABLES, transport_profile
 
 NAMESPACE = "mpinets"
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "0"}
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "0"}
 
 
 class Graph(NamedTuple):
@@ -16,34 +19,25 @@ class Graph(NamedTuple):
     environment: dict[str, str]
 
 
-def _nodes(config: Config, names: list[str], use_sim_time: bool) -> dict[str, dict[str, Any]]:
-    shared = config.robot.model_dump() | {"use_sim_time": use_sim_time}
-    return {name: shared | getattr(config, name).model_dump() for name in names}
+def parameters_of(robot: RobotSettings, cell: CellSettings, own: Section) -> dict[str, Any]:
+    return flattened(robot.model_dump() | {"cell": cell.model_dump()} | own.model_dump())
 
 
-def robot_graph(config: Config) -> Graph:
-    """Perception and policy, for a camera and a controller that others start."""
+def node_parameters(
+    config: Config, names: Sequence[str], use_sim_time: bool
+) -> dict[str, dict[str, Any]]:
+    """A node is named after its section of the config."""
+    return {
+        name: parameters_of(config.robot, config.cell, getattr(config, name))
+        | {"use_sim_time": use_sim_time}
+        for name in names
+    }
+
+
+def robot_graph(config: Config, more: Sequence[str] = ()) -> Graph:
+    """Perception, policy and any `more`, for a controller that others start."""
     own_profile = any(os.environ.get(variable) for variable in PROFILE_VARIABLES)
-    environment = _ONE_THREAD | ({} if own_profile else transport_profile("fastdds.xml"))
-    return Graph(_nodes(config, ["perception", "policy"], use_sim_time=False), environment)
-
-
-def simulation_graph(config: Config, isolated: isolation.Isolation) -> Graph:
-    """The simulator, perception and policy. Whatever topics `config` names, they use their own."""
-    config = config.changed(
-        robot={"joint_topics": [isolation.JOINT_TOPIC]},
-        perception={
-            "depth_topic": isolation.DEPTH_TOPIC,
-            "camera_info_topic": isolation.CAMERA_INFO_TOPIC,
-            "points_topic": isolation.POINTS_TOPIC if config.simulator.camera_bag else "",
-            "depth_scale": 0.001,
-        },
-        policy={"controller_topic": isolation.CONTROLLER_TOPIC},
-        simulator={
-            "scene": config.simulator.scene or str(shipped("tabletop.yaml")),
-            "calibration": config.simulator.calibration or config.perception.calibration,
-        },
+    environment = ONE_THREAD | ({} if own_profile else transport_profile("fastdds.xml"))
+    return Graph(
+        node_parameters(config, ["perception", "policy", *more], use_sim_time=False), environment
     )
-    nodes = _nodes(config, ["simulator", "perception", "policy"], use_sim_time=True)
-    nodes["simulator"]["use_sim_time"] = False  # it is the clock
-    return Graph(nodes, _ONE_THREAD | isolated.environment)

@@ -1,6 +1,7 @@
 """What the policy node knows of the world, and whether that is fit to move on."""
 
-from mpinets_ros.formats.config import PolicySettings, RobotSettings
+from mpinets_ros.formats.settings.policy import PolicySettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.joints import ArmState, JointHistory
 from mpinets_ros.perception.observation import Observation

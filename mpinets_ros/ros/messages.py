@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import RobotSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.arrays import finite_vector
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.robot.kinematics import tcp_pose

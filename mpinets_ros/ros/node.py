@@ -16,8 +16,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 
-from mpinets_ros.formats.config import Model, RobotSettings, checked
-from mpinets_ros.ros.graph import NAMESPACE
+from mpinets_ros.formats.schema import Model, checked, nested
+from mpinets_ros.formats.settings.cell import CellSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
+from mpinets_ros.ros.graph import NAMESPACE, parameters_of
 from mpinets_ros.ros.messages import status_message
 from mpinets_ros.ros.status import Status
 
@@ -30,7 +32,7 @@ _BUILT_IN = "use_sim_time", "start_type_description_service", "qos_overrides."
 
 
 class SettingsNode(Node, Generic[Model]):
-    """A node whose parameters are the robot's settings and one section of its own."""
+    """A node whose parameters are the robot's and the cell's settings, and a section of its own."""
 
     LIVE: ClassVar[tuple[str, ...]] = ()  # the parameters that may change while it runs
 
@@ -45,8 +47,10 @@ class SettingsNode(Node, Generic[Model]):
         }
         shared = {key: given.pop(key) for key in RobotSettings.model_fields if key in given}
         self.robot = checked(RobotSettings, shared, "parameters")
-        self.settings = checked(model, given, "parameters")
-        for key, value in (self.robot.model_dump() | self.settings.model_dump()).items():
+        own = nested(given)
+        self.cell = checked(CellSettings, own.pop("cell", {}), "parameters: cell")
+        self.settings = checked(model, own, "parameters")
+        for key, value in parameters_of(self.robot, self.cell, self.settings).items():
             any_type = ParameterDescriptor(dynamic_typing=True)  # so that 1 is as good as 1.0
             if self.has_parameter(key):
                 self.set_descriptor(key, any_type)

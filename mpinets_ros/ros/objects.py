@@ -3,7 +3,7 @@
 from visualization_msgs.msg import Marker, MarkerArray
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import RobotSettings
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.shapes import box, cylinder
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.ros.messages import read_pose

@@ -9,7 +9,7 @@ from visualization_msgs.msg import MarkerArray
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.formats.calibration import read_calibration
-from mpinets_ros.formats.config import PerceptionSettings
+from mpinets_ros.formats.settings.perception import PerceptionSettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.frames import FrameQueue

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import PolicySettings
+from mpinets_ros.formats.settings.policy import PolicySettings
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.joints import ArmState

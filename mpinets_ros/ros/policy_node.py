@@ -11,7 +11,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from mpinets_ros import Planner
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import PolicySettings
+from mpinets_ros.formats.settings.policy import PolicySettings
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.ros import messages
 from mpinets_ros.ros.clock import live_clock

@@ -16,15 +16,17 @@ from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import Marker
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.config import Config, RobotSettings
+from mpinets_ros.formats.config import Config
+from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.perception.observation import Observation
 from mpinets_ros.ros import isolation
 from mpinets_ros.ros.client import Client
 from mpinets_ros.ros.clouds import read_observation
-from mpinets_ros.ros.graph import NAMESPACE, Graph, simulation_graph
+from mpinets_ros.ros.graph import NAMESPACE, Graph
 from mpinets_ros.ros.messages import read_pose, read_values
 from mpinets_ros.ros.node import EVERY, LATCHED, NEWEST
 from mpinets_ros.ros.processes import Processes
+from mpinets_ros.ros.simulated_graph import simulation_graph
 from mpinets_ros.sim.report import Report
 
 

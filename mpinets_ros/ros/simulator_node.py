@@ -12,7 +12,8 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker
 
 from mpinets_ros.formats.calibration import read_calibration
-from mpinets_ros.formats.config import SimulatorSettings, read_yaml
+from mpinets_ros.formats.schema import read_yaml
+from mpinets_ros.formats.settings.simulator import SimulatorSettings
 from mpinets_ros.ros import isolation
 from mpinets_ros.ros.clouds import image_message, info_message
 from mpinets_ros.ros.messages import diagnostic, header, read_pose, seconds

@@ -7,7 +7,7 @@ from sensor_msgs.msg import PointCloud2
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.formats.calibration import read_calibration
-from mpinets_ros.formats.config import read_yaml
+from mpinets_ros.formats.schema import read_yaml
 from mpinets_ros.ros.clouds import read_observation
 from mpinets_ros.ros.messages import seconds
 from mpinets_ros.ros.node import NEWEST

@@ -15,7 +15,7 @@ from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.depth import Intrinsics
 from mpinets_ros.robot.meshes import description_folder
 from mpinets_ros.sim.monitor import PERIOD
-from mpinets_ros.sim.scene import Scene, Solid
+from mpinets_ros.sim.scene import Scene, SceneSolid
 
 __all__ = ["ARM_GROUP", "CAMERA", "INTRINSICS", "build_spec", "mujoco", "posed"]
 
@@ -54,7 +54,7 @@ def _robot() -> mujoco.MjSpec:
     return spec
 
 
-def _add_solid(spec: mujoco.MjSpec, name: str, solid: Solid) -> None:
+def _add_solid(spec: mujoco.MjSpec, name: str, solid: SceneSolid) -> None:
     pose, half = Pose(solid.center, solid.quaternion_xyzw), solid.shape[3, :3]
     body = spec.worldbody.add_body(
         name=name, pos=pose.position, quat=_wxyz(pose.quaternion_xyzw), mocap=solid.speed > 0

@@ -1,0 +1,103 @@
+"""Strict reading of YAML files and parameters: known keys, finite numbers, errors by name."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):  # YAML reads `on` and `yes` as true, and Python reads that as 1
+        raise ValueError("must be a number")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_a_switch)]
+Triple = tuple[Number, Number, Number]
+Quaternion = tuple[Number, Number, Number, Number]
+Length = Annotated[Number, Field(gt=0)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]  # part of a ROS parameter's
+
+
+class Section(BaseModel):
+    """A mapping with known keys and finite numbers."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            raise ValueError("must be a mapping of keys to values")
+        for key in values:
+            if key not in cls.model_fields:
+                close = get_close_matches(str(key), cls.model_fields, n=1)
+                keys = f"the keys are {', '.join(cls.model_fields)}"
+                hint = f"did you mean '{close[0]}'?" if close else keys
+                raise ValueError(f"unknown key '{key}'; {hint}")
+        return values
+
+
+Model = TypeVar("Model", bound=Section)
+
+
+def checked(model: type[Model], values: Any, source: object) -> Model:
+    """`values` as a `model`, or a ValueError that names the source and each bad key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            message = fault["msg"].removeprefix("Value error, ")
+            if not isinstance(fault["input"], dict):
+                message += f", not {fault['input']!r}"
+            where = ".".join(map(str, fault["loc"]))
+            faults.append(f"{where}: {message}" if where else message)
+        raise ValueError(f"{source}: {'; '.join(faults)}") from None
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets a repeated key win in silence, which could undo a lowered speed."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for i, (key, _) in enumerate(node.value):
+            if key.value in keys[:i]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats '{key.value}'")
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(model: type[Model], path: Path | str) -> Model:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            values = yaml.load(file, _Loader)
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {error}") from None
+    return checked(model, values, path)
+
+
+def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested mappings as ROS parameters, with dotted names. Those have no None, and no tuples."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            flat[prefix + key] = list(value) if isinstance(value, tuple) else value
+    return flat
+
+
+def nested(flat: dict[str, Any]) -> dict[str, Any]:
+    """The inverse of `flattened`."""
+    values: dict[str, Any] = {}
+    for name, value in flat.items():
+        *path, key = name.split(".")
+        here = values
+        for step in path:
+            here = here.setdefault(step, {})
+        here[key] = value
+    return values
