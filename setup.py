@@ -1,4 +1,5 @@
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -8,7 +9,23 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-std-srvs"] + [
     f"ros-jazzy-{kind}-msgs"
     for kind in ("diagnostic", "geometry", "nav", "sensor", "trajectory", "visualization")
 ]
-SIM = ["mujoco>=3.17", "example-robot-data>=6", "pillow>=10.1", "rosbags>=0.11"]
+BAGS = ["rosbags>=0.11"]
+SIM = ["mujoco>=3.17", "example-robot-data>=6", "pillow>=10.1", *BAGS]
+REALSENSE = ["pyrealsense2>=2.54.2"]
+CALIBRATE = [  # the smaller build, without CUDA, exists for x86-64 only
+    "open3d-cpu>=0.19; platform_machine == 'x86_64'",
+    "open3d>=0.19; platform_machine != 'x86_64'",
+]
+CHECKS = ["mypy", "ruff", "types-PyYAML"]
+TESTS = ["pytest", "pytest-xdist", "python-fcl", "setuptools>=70.1", "xacro"]
+NODES = "moveit", "perception", "policy", "realsense", "rviz", "simulator"
+
+
+def shared(folder: str) -> list[tuple[str, list[str]]]:
+    """Every file under `folder`, in the same place under share/."""
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return [(f"share/{NAME}/{path.parent}", [str(path)]) for path in files]
+
 
 setup(
     name=NAME,
@@ -22,7 +39,8 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
-        (f"share/{NAME}/config", glob("config/*.*")),
+        *shared("config"),
+        *shared("urdf"),
     ],
     install_requires=[
         "numba>=0.60",
@@ -38,14 +56,15 @@ setup(
         "sim": SIM,
         "demo": SIM + ROS_WHEELS,
         "train": ["torch>=2.9"],
-        "dev": ["coal", "mypy", "pytest", "ruff", "setuptools>=70.1", "types-PyYAML"],
+        "bags": BAGS,
+        "calibrate": CALIBRATE,
+        "realsense": REALSENSE,
+        "l515": ["pyrealsense2==2.54.2.5684"],  # the last that knows it; Python 3.10 or 3.11
+        "dev": CHECKS + TESTS + BAGS + CALIBRATE + REALSENSE,
     },
     entry_points={
         "console_scripts": [f"mpinets = {NAME}.cli.main:main"]
-        + [
-            f"mpinets_{node} = {NAME}.ros.{node}_node:main"
-            for node in ("perception", "policy", "simulator")
-        ]
+        + [f"mpinets_{node} = {NAME}.ros.{node}_node:main" for node in NODES]
     },
     zip_safe=False,
 )
