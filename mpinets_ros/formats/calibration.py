@@ -1,17 +1,25 @@
-"""Where the camera is: the pose of its optical frame in a frame of the robot."""
+"""Where a camera is, from a file of ours or of another tool's."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
+from xml.etree.ElementTree import ParseError
 
+import yaml
 from pydantic import Field, model_validator
 
-from mpinets_ros.formats.schema import Quaternion, Section, Triple, read_yaml
+from mpinets_ros.formats import static_transform
+from mpinets_ros.formats.schema import Quaternion, Section, Triple, checked, read_yaml
 from mpinets_ros.geometry.pose import Pose
 
 FURTHEST = 10.0  # metres; a position beyond it is in some other unit
+MOST_BYTES = 100_000
+LINKS = *(f"link{i}" for i in range(9)), "hand", "hand_tcp"  # that a camera may ride on
+_OPTICAL = Pose((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))  # a RealSense's depth frame in its camera_link
 
 
 class Calibration(Section):
+    """The pose of `camera_frame` in `parent_frame`. This is our own file."""
+
     format_version: Literal[1]
     parent_frame: str = Field(min_length=1)
     camera_frame: str = Field(min_length=1)
@@ -29,14 +37,88 @@ class Calibration(Section):
         return self
 
 
-def read_calibration(path: Path | str, base_frame: str) -> Calibration:
-    """The calibration of a camera that is fixed in `base_frame`."""
+class Mount(NamedTuple):
+    """An optical frame, and what it is fixed to."""
+
+    link: str | None  # one of LINKS; None for a frame that only TF can place, such as `world`
+    pose: Pose  # in that link or frame
+    camera_frame: str
+    stated: Calibration | None = None  # the file's own words, which may end at a camera_link
+
+
+def _easy_handeye(values: dict[str, Any]) -> dict[str, Any]:
+    parameters, transform = values["parameters"], values["transform"]
+    parents = {"eye_in_hand": "robot_effector_frame", "eye_on_base": "robot_base_frame"}
+    if (kind := parameters["calibration_type"]) not in parents:
+        raise ValueError(f"calibration_type must be {' or '.join(parents)}, not {kind!r}")
+    return {
+        "parent_frame": parameters[parents[kind]],
+        "camera_frame": parameters["tracking_base_frame"],
+        "position": [transform["translation"][axis] for axis in "xyz"],
+        "quaternion_xyzw": [transform["rotation"][axis] for axis in "xyzw"],
+    }
+
+
+def _foreign(source: bytes, suffix: str) -> dict[str, Any] | None:
+    """Another tool's file under our keys; None if it is none of theirs."""
+    if suffix == ".py":
+        publishers = static_transform.in_python(source)
+    elif suffix in (".launch", ".xml"):
+        publishers = static_transform.in_xml(source)
+    elif suffix == ".sh" or isinstance(values := yaml.safe_load(source), str):
+        publishers = static_transform.in_shell(source.decode("utf-8-sig"))
+    elif isinstance(values, dict) and "launch" in values:
+        publishers = static_transform.in_yaml(values["launch"])
+    else:
+        return _easy_handeye(values) if isinstance(values, dict) and "transform" in values else None
+    if len(publishers) != 1:
+        raise ValueError(
+            f"it must hold one static transform, not {len(publishers)}; "
+            "or launch it and set `calibration: tf`"
+        )
+    return static_transform.transform_of(publishers[0])
+
+
+def _read(path: Path) -> Calibration:
+    try:
+        with path.expanduser().open("rb") as file:
+            source = file.read(MOST_BYTES + 1)
+        if len(source) > MOST_BYTES:
+            raise ValueError(f"a calibration is at most {MOST_BYTES:,} bytes")
+        values = _foreign(source, path.suffix.lower())
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    except KeyError as error:
+        raise ValueError(f"{path}: the key {error} is missing") from None
+    except (SyntaxError, ParseError, yaml.YAMLError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} is malformed: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    if values is None:
+        return read_yaml(Calibration, path)
+    return checked(Calibration, {"format_version": 1} | values, path)
+
+
+def read_calibration(path: Path | str, base_frame: str) -> Mount:
+    """From our YAML, easy_handeye2's, or a launch file or command line of a static transform."""
     if not path:
         raise ValueError("no calibration file is given: set `calibration`")
-    calibration = read_yaml(Calibration, path)
-    if calibration.parent_frame != base_frame:
-        raise ValueError(
-            f"{path}: parent_frame must be '{base_frame}', not '{calibration.parent_frame}'; "
-            "only a camera fixed in the cell is supported"
-        )
-    return calibration
+    stated, prefix = _read(Path(path)), base_frame.removesuffix(LINKS[0])
+    link = next((name for name in LINKS if stated.parent_frame == prefix + name), None)
+    if not stated.camera_frame.endswith("_link"):
+        return Mount(link, stated.pose, stated.camera_frame, stated)
+    frame = stated.camera_frame.removesuffix("link") + "depth_optical_frame"
+    return Mount(link, Pose.from_matrix(stated.pose.matrix @ _OPTICAL.matrix), frame, stated)
+
+
+def write_calibration(path: Path, parent_frame: str, camera_frame: str, pose: Pose) -> None:
+    """Raises FileExistsError rather than overwrite."""
+    values = {
+        "format_version": 1,
+        "parent_frame": parent_frame,
+        "camera_frame": camera_frame,
+        "position": pose.position.round(5).tolist(),
+        "quaternion_xyzw": pose.quaternion_xyzw.round(6).tolist(),
+    }
+    with path.open("x", encoding="utf-8") as file:
+        yaml.safe_dump(values, file, default_flow_style=None, sort_keys=False)

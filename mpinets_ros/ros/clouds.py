@@ -8,6 +8,7 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from mpinets_ros.compiled import Array
+from mpinets_ros.geometry.unseen import SHAPE
 from mpinets_ros.perception.depth import Intrinsics, deproject
 from mpinets_ros.perception.observation import Observation, no_points
 from mpinets_ros.ros.messages import header, seconds
@@ -120,3 +121,18 @@ def read_observation(cloud: PointCloud2, frame: str) -> Observation:
         target=target[:, :3],
         viewpoint=cameras[0, :3].astype(np.float64) if len(cameras) else None,
     )
+
+
+def unseen_message(unseen: Array, stamped: Header) -> Image:
+    """The map of unseen space: a row for each x, and a bit for each cube."""
+    packed = np.packbits(unseen).reshape(SHAPE[0], -1)
+    height, width = packed.shape
+    image = Image(header=stamped, height=height, width=width, encoding="8UC1", step=width)
+    image.data.frombytes(packed.tobytes())
+    return image
+
+
+def read_unseen(image: Image) -> Array:
+    if 8 * len(image.data) != np.prod(SHAPE):
+        raise ValueError(f"{len(image.data)} bytes are not a map of unseen space")
+    return np.unpackbits(np.frombuffer(image.data, np.uint8)).view(bool).reshape(SHAPE)
