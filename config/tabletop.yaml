@@ -12,5 +12,6 @@ solids:
   bottle: {center: [0.72, -0.2, 0.11], radius: 0.04, height: 0.22, color: [0.3, 0.6, 0.4]}
   mug: {center: [0.72, 0.42, 0.05], radius: 0.045, height: 0.1, color: [0.85, 0.75, 0.3]}
   crate: {center: [0.2, -0.56, 0.08], size: [0.3, 0.22, 0.16], color: [0.55, 0.45, 0.65]}
+  # With a `mass`, in kg, a solid is loose: it falls, and the hand can pick it up.
   # With a `speed`, in m/s, a solid goes wherever /mpinets_sim/move sends it.
   intruder: {center: [0.9, 0, 0.55], size: [0.12, 0.12, 0.12], color: [0.9, 0.35, 0.2], speed: 0.5}

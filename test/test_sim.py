@@ -4,16 +4,19 @@ import numpy as np
 import pytest
 from scipy.interpolate import BPoly
 
+from mpinets_ros.formats.calibration import Mount
 from mpinets_ros.formats.settings.robot import RobotSettings
+from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.depth import deproject
 from mpinets_ros.robot.hulls import distance_to_robot
 from mpinets_ros.robot.kinematics import body_poses
-from mpinets_ros.robot.limits import PANDA, READY
+from mpinets_ros.robot.limits import FR3, PANDA, READY
 from mpinets_ros.sim.camera import DepthCamera
 from mpinets_ros.sim.cell import Cell
 from mpinets_ros.sim.controller import Command, Point, TrajectoryController
-from mpinets_ros.sim.model import INTRINSICS
+from mpinets_ros.sim.model import CAMERA, INTRINSICS, mujoco
 from mpinets_ros.sim.pacing import PATIENCE, Lockstep
+from mpinets_ros.sim.raster import FAR, NEAR
 from mpinets_ros.sim.scene import Scene
 
 NAMES, ZERO = RobotSettings().joint_names, np.zeros(7)
@@ -36,7 +39,7 @@ def run(scene, camera_pose, command, seconds):
 
 
 def reference(controller, time):
-    controller.torque(time, ZERO, ZERO)
+    controller.update(time, ZERO, ZERO, np.zeros(7))
     return controller.state
 
 
@@ -156,7 +159,6 @@ def test_the_camera_sees_the_scene_and_the_robot_where_they_are(tabletop, camera
     cell = Cell(tabletop, camera_pose, NAMES)
     camera = DepthCamera(cell.model, noise=0.0, seed=0)
     depth = camera.capture(cell.data)
-    camera.close()
     assert depth.shape == (480, 640) and depth.dtype == np.uint16
     points = deproject(depth, INTRINSICS, 0.001) @ camera_pose.matrix[:3, :3].T
     points = (points + camera_pose.position)[depth.ravel() > 0]
@@ -168,15 +170,62 @@ def test_the_camera_sees_the_scene_and_the_robot_where_they_are(tabletop, camera
     assert len(top) > 100 and np.abs(top[:, 2] - 0.3).max() < 0.0006
 
 
+@pytest.mark.parametrize("link", ["link0", "hand"])
+def test_its_depth_is_what_opengl_renders(tabletop, camera_pose, link):
+    pose = camera_pose if link == "link0" else Pose([0.06, 0, 0], [0, 0.38, 0, 0.92])
+    cell = Cell(tabletop, {CAMERA: Mount(link, pose, "")}, NAMES)
+    depth = DepthCamera(cell.model, noise=0.0, seed=0).capture(cell.data) / 1000
+    cell.model.cam_fovy = np.degrees(2 * np.arctan(240 / INTRINSICS.fy))
+    cell.model.vis.quality.offsamples = 0
+    with mujoco.Renderer(cell.model, 480, 640) as renderer:
+        renderer.enable_depth_rendering()
+        renderer.update_scene(cell.data, CAMERA)
+        expected = renderer.render()
+    expected[(expected < NEAR) | (expected > FAR)] = 0
+    assert (depth > 0).mean() > 0.5 and (np.abs(depth - expected) < 0.001).mean() > 0.99
+
+
+def test_an_fr3_is_judged_by_its_own_limits():
+    """Near the end of its range it has to be slow, where a Panda may go at full speed."""
+    broken = []
+    for limits in PANDA, FR3:
+        scene = Scene(format_version=1, start=turned(1, 2.2).tolist())
+        cell = Cell(scene, {}, NAMES, limits=limits)
+        cell.send(smoothly(turned(1, 2.73), 0.6))
+        cell.advance(700)
+        broken.append(cell.report().broken_limits)
+    assert broken[0] == [] and "commanded velocity of joint 1" in broken[1]
+
+
+def test_a_running_trajectory_ignores_a_clock_jump_and_the_next_is_read_by_the_new_clock():
+    cell = run(EMPTY, {}, smoothly(turned(1, 0.2), 0.6), 0.3)
+    cell.clock_offset = 100.0
+    cell.advance(400)
+    cell.send(smoothly(READY, 0.6)._replace(stamp=cell.time))
+    cell.send(smoothly(turned(1, 0.4), 0.6)._replace(stamp=cell.ros_time))
+    cell.advance(700)
+    assert cell.report().faults == ["trajectory rejected: the trajectory ends in the past"]
+    np.testing.assert_array_equal(cell.controller.state[0], turned(1, 0.4))
+
+
 def test_the_world_waits_for_a_busy_pipeline_but_not_for_a_dead_one():
     lockstep = Lockstep()
-    lockstep.captured(1.0)
+    lockstep.sent(stamp=0.95, time=1.0)
     assert lockstep.may_advance(2.0, wall=0)  # nothing has answered yet
-    lockstep.answered(1.0)
-    lockstep.captured(2.0)
+    lockstep.answered(0.95)
+    lockstep.sent(1.95, 2.0)
     assert lockstep.may_advance(2.01, wall=0) and not lockstep.may_advance(2.02, wall=0)
-    lockstep.answered(2.0)
+    lockstep.answered(1.95)
     assert lockstep.may_advance(2.02, wall=1)
-    lockstep.captured(2.03)
+    lockstep.sent(1.98, 2.03)
     assert not lockstep.may_advance(2.05, wall=1)
     assert lockstep.may_advance(2.05, wall=1 + PATIENCE)
+    lockstep.answered(1.98)  # too late to count
+    assert not lockstep.engaged
+
+
+def test_the_cloud_of_several_cameras_may_bear_the_stamp_of_the_frame_before():
+    lockstep = Lockstep(behind=0.033)
+    lockstep.sent(1.033, 1.033)
+    lockstep.answered(1.0)
+    assert lockstep.engaged and lockstep.may_advance(2.0, wall=0)

@@ -12,9 +12,15 @@ CAMERA_INFO_TOPIC = "/mpinets_sim/camera/camera_info"
 POINTS_TOPIC = "/mpinets_sim/camera/points"
 REPORT_TOPIC = "/mpinets_sim/report"
 MOVE_TOPIC = "/mpinets_sim/move"
+GRIP_SERVICE = "/mpinets_sim/grip"
 
 DOMAINS = range(77, 101)  # their ports lie below Linux's ephemeral range
 _MARK = "MPINETS_SIMULATION_DOMAIN"
+
+
+def camera_topics(name: str) -> tuple[str, str]:
+    """Of a simulated camera's info and depth. The main one's name is `camera`."""
+    return f"/mpinets_sim/{name}/camera_info", f"/mpinets_sim/{name}/depth"
 
 
 def _claim(domain: int) -> socket.socket | None:

@@ -28,18 +28,23 @@ class Processes:
     def __init__(self, graph: Graph) -> None:
         self._logs = tempfile.TemporaryDirectory(prefix="mpinets-")
         self.running: dict[str, subprocess.Popen[bytes]] = {}
+        self._graph = graph
+        for name in graph.nodes:
+            self.start(name)
+
+    def start(self, name: str) -> None:
+        """Start a node that is not running."""
         prctl = ctypes.CDLL(None).prctl
-        for name, parameters in graph.nodes.items():
-            with Path(self._logs.name, name).open("wb") as log:
-                self.running[name] = subprocess.Popen(
-                    node_command(name, parameters),
-                    env=os.environ | graph.environment,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    start_new_session=True,  # Ctrl-C goes to the parent, which ends them in order
-                    preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
-                )
+        with Path(self._logs.name, name).open("ab") as log:
+            self.running[name] = subprocess.Popen(
+                node_command(name, self._graph.nodes[name]),
+                env=os.environ | self._graph.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C goes to the parent, which ends them in order
+                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+            )
 
     def log(self, name: str) -> str:
         return Path(self._logs.name, name).read_text(errors="replace")
@@ -55,6 +60,7 @@ class Processes:
         """Signal one node, wait for it, and return its exit code."""
         process = self.running.pop(name)
         process.send_signal(number)
+        process.send_signal(signal.SIGCONT)  # it may have been stalled
         try:
             return process.wait(timeout=10)
         except subprocess.TimeoutExpired:

@@ -13,6 +13,7 @@ from nav_msgs.msg import Path
 from rclpy.context import Context
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import SetBool
 from visualization_msgs.msg import Marker
 
 from mpinets_ros.compiled import Array
@@ -60,6 +61,7 @@ class Simulation(ExitStack):
         self.processes, self.client = start(self.graph, config.robot, self)
         node = self.client.node
         self._moves = node.create_publisher(Marker, isolation.MOVE_TOPIC, EVERY)
+        self._grip = node.create_client(SetBool, isolation.GRIP_SERVICE)
         node.create_subscription(DiagnosticStatus, isolation.REPORT_TOPIC, self._on_report, EVERY)
         node.create_subscription(Path, "path", self._on_path, LATCHED)
         self.client.wait_until_ready()
@@ -88,6 +90,14 @@ class Simulation(ExitStack):
         position = marker.pose.position
         position.x, position.y, position.z = map(float, destination)
         self.client.publish(self._moves, marker)
+
+    def grip(self, close: bool) -> None:
+        """Close or open the hand, and wait until the fingers have settled."""
+        self.client.wait(self._grip.service_is_ready, "the simulated hand")
+        answer = self._grip.call_async(SetBool.Request(data=close))
+        self.client.wait(answer.result, "an answer from the simulated hand")
+        self.sleep(0.1)
+        self.client.wait(lambda: not self.reports[-1].gripping, "the fingers to settle")
 
     def observe(self) -> Observation:
         """The next labelled cloud."""

@@ -1,120 +1,125 @@
-"""The simulator node: stands in for the camera, the arm and its controller, and is the clock."""
+"""The simulator node: stands in for the cameras, the arm and its controller, and is the clock."""
 
 import json
 import time
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, JointState, PointCloud2
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
+from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker
 
-from mpinets_ros.formats.calibration import read_calibration
-from mpinets_ros.formats.schema import read_yaml
 from mpinets_ros.formats.settings.simulator import SimulatorSettings
 from mpinets_ros.ros import isolation
-from mpinets_ros.ros.clouds import image_message, info_message
 from mpinets_ros.ros.messages import diagnostic, header, read_pose, seconds
 from mpinets_ros.ros.node import EVERY, LATCHED, NEWEST, SettingsNode, run
-from mpinets_ros.sim.camera import DepthCamera
-from mpinets_ros.sim.cell import Cell
-from mpinets_ros.sim.controller import Command, Point
-from mpinets_ros.sim.model import INTRINSICS
+from mpinets_ros.ros.simulated_sensors import TICK, TICKS_A_FRAME, SimulatedSensors, read_command
 from mpinets_ros.sim.pacing import Lockstep
-from mpinets_ros.sim.scene import Scene
 
-TICK = 11  # milliseconds between joint states
-TICKS_A_FRAME = 3  # about 30 frames a second
+if TYPE_CHECKING:
+    from mpinets_ros.ros.recorder import Recorder
 
 
 class SimulatorNode(SettingsNode[SimulatorSettings]):
-    LIVE = "camera", "brakes_on"
+    LIVE = "camera", "joint_states", "brakes_on", "clock_offset", "lockstep"
 
     def __init__(self) -> None:
         isolation.require_isolation()
         super().__init__("simulator", SimulatorSettings)
-        settings = self.settings
-        calibration = read_calibration(settings.calibration, self.robot.base_frame)
-        scene, names = read_yaml(Scene, settings.scene), self.robot.joint_names
-        self._cell = Cell(scene, calibration.pose, names, settings.max_command_delay, settings.seed)
-        self._cell.report()  # compiles what it needs
-        self._camera_frame, self._lockstep, self._ticks = calibration.camera_frame, Lockstep(), 0
-        self._camera: DepthCamera | None = None
-        if settings.camera_bag:
-            from mpinets_ros.ros.recording import first_cloud  # rosbags is slow to import
-
-            self._recorded = first_cloud(settings.camera_bag)
-            self._points = self.create_publisher(PointCloud2, isolation.POINTS_TOPIC, NEWEST)
-        else:
-            self._camera = DepthCamera(self._cell.model, settings.depth_noise, settings.seed)
-            self._depth = self.create_publisher(Image, isolation.DEPTH_TOPIC, NEWEST)
-            self._info = self.create_publisher(CameraInfo, isolation.CAMERA_INFO_TOPIC, NEWEST)
+        self._sensors = SimulatedSensors(self.robot, self.cell, self.settings)
+        self._world, self._ticks = self._sensors.cell, 0
+        self._lockstep = Lockstep(TICKS_A_FRAME * TICK / 1000 if self.settings.cameras else 0.0)
+        self._outputs = {
+            topic: self.create_publisher(kind, topic, NEWEST)
+            for topic, kind in self._sensors.types.items()
+        }
         self._time = self.create_publisher(Clock, "/clock", NEWEST)
-        self._joints = self.create_publisher(JointState, isolation.JOINT_TOPIC, NEWEST)
         self._reports = self.create_publisher(DiagnosticStatus, isolation.REPORT_TOPIC, LATCHED)
         self._faults: list[str] = []
         self.create_subscription(
             JointTrajectory, isolation.CONTROLLER_TOPIC, self._on_command, EVERY
         )
         self.create_subscription(Marker, isolation.MOVE_TOPIC, self._on_move, EVERY)
-        if settings.lockstep:
-            self.create_subscription(Header, "heartbeat", self._on_heartbeat, NEWEST)
-        self.wall_timer(TICK / 1000, self._tick)
+        self.create_subscription(Header, "heartbeat", self._on_heartbeat, NEWEST)
+        self.create_service(SetBool, isolation.GRIP_SERVICE, self._on_grip)
+        self.wall_timer(TICK / 1000, self._hurry)
+        self._heard = False  # from the policy node; a bag begins then, not while that compiles
+        self._recorder: Recorder | None = None
+        if self.settings.recording:
+            self._start_recording()
+
+    def _start_recording(self) -> None:
+        from mpinets_ros.ros.recorder import Recorder  # rosbags is slow to import
+
+        mounts = self._sensors.mounts.values()
+        self._recorder = Recorder(self.settings.recording, mounts, self.robot.prefix)
+        for kind, name in (PoseStamped, "goal"), (JointState, "joint_goal"):
+            record = partial(self._record, self.resolve_topic_name(name))
+            self.create_subscription(kind, name, record, EVERY)
 
     def _on_command(self, message: JointTrajectory) -> None:
-        points = [
-            Point(seconds(p.time_from_start), p.positions, p.velocities, p.accelerations)
-            for p in message.points
-        ]
-        self._cell.send(Command(seconds(message.header.stamp), message.joint_names, points))
+        self._world.send(read_command(message))
 
     def _on_move(self, message: Marker) -> None:
         try:
-            self._cell.move(message.ns, read_pose(message.pose).position)
+            self._world.move(message.ns, read_pose(message.pose).position)
         except ValueError as error:
             self.get_logger().error(f"Cannot move a solid: {error}")
 
-    def _on_heartbeat(self, message: Header) -> None:
-        self._lockstep.answered(seconds(message.stamp))
+    def _on_grip(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._world.grip(request.data)
+        response.success, response.message = True, "Closing." if request.data else "Opening."
+        return response
 
-    def _tick(self) -> None:
-        cell = self._cell
+    def _on_heartbeat(self, message: Header) -> None:
+        self._heard = True
+        self._lockstep.answered(seconds(message.stamp))
+        if self._lockstep.engaged and not self.settings.real_time:
+            self._hurry()
+
+    def _hurry(self) -> None:
+        """One tick, or without `real_time` as many as the lockstep allows."""
+        while self._tick() and self._lockstep.engaged and not self.settings.real_time:
+            pass
+
+    def _tick(self) -> bool:
+        """Advance to the next joint state, unless the world has to wait."""
+        cell, settings, sensors = self._world, self.settings, self._sensors
+        answerable = settings.camera == settings.joint_states == "working"
+        if not (settings.lockstep and answerable) or cell.clock_offset != settings.clock_offset:
+            self._lockstep.release(cell.time)
         if not self._lockstep.may_advance(cell.time, time.monotonic()):
-            return
-        cell.brakes_on = self.settings.brakes_on
+            return False
+        cell.brakes_on, cell.clock_offset = settings.brakes_on, settings.clock_offset
         cell.advance(TICK)
         self._ticks += 1
-        stamped = header(cell.time, self._camera_frame)
-        self._time.publish(Clock(clock=stamped.stamp))
-        self._joints.publish(
-            JointState(
-                header=header(cell.time),
-                name=self.robot.joint_names + self.robot.finger_names,
-                position=cell.data.qpos.tolist(),
-                velocity=cell.data.qvel.tolist(),
-            )
-        )
+        self._time.publish(Clock(clock=header(cell.ros_time).stamp))
+        self._publish(isolation.JOINT_TOPIC, sensors.joint_state(settings))
         if self._ticks % TICKS_A_FRAME == 0:
-            self._capture(stamped)
-        elif self._ticks % TICKS_A_FRAME == 1:
+            sensors.capture(settings)
+        if frame := sensors.arrived():
+            for topic, message in frame.messages.items():
+                self._publish(topic, message)
+            self._lockstep.sent(frame.stamp, cell.time)
+        if self._ticks % TICKS_A_FRAME == 1:
             self._report()
+        return True
 
-    def _capture(self, stamped: Header) -> None:
-        working = self.settings.camera == "working"
-        if self._camera and self.settings.camera != "silent":
-            depth = self._camera.capture(self._cell.data)
-            self._info.publish(info_message(INTRINSICS, stamped))
-            self._depth.publish(image_message(depth if working else np.zeros_like(depth), stamped))
-        elif working:
-            self._recorded.header.stamp = stamped.stamp
-            self._points.publish(self._recorded)
-        if working:
-            self._lockstep.captured(self._cell.time)
+    def _publish(self, topic: str, message: Any) -> None:
+        self._outputs[topic].publish(message)
+        self._record(topic, message)
+
+    def _record(self, topic: str, message: Any) -> None:
+        if self._recorder and self._heard:
+            self._recorder.write(self._world.ros_time, topic, message)
 
     def _report(self) -> None:
-        report = self._cell.report()
+        report = self._world.report()
         for fault in report.faults:
             if fault not in self._faults:
                 self.get_logger().error(fault)
@@ -125,8 +130,8 @@ class SimulatorNode(SettingsNode[SimulatorSettings]):
         self._reports.publish(diagnostic(self.get_fully_qualified_name(), level, text, values))
 
     def finish(self) -> None:
-        if self._camera:
-            self._camera.close()
+        if self._recorder:
+            self._recorder.close()
 
 
 def main() -> None:

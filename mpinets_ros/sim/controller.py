@@ -4,15 +4,18 @@ It commands effort and bridges from its last command. Like the original, it does
 or for broken limits.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mpinets_ros.compiled import Array
+from mpinets_ros.compiled import Array, kernel
 
 STIFFNESS = np.array([600.0, 600, 600, 600, 250, 150, 50])  # Nm/rad, as the Franka drivers set
 DAMPING = np.array([30.0, 30, 30, 30, 10, 10, 5])  # Nm s/rad
+TORQUE = np.array([87.0, 87, 87, 87, 12, 12, 12])  # Nm
+TORQUE_STEP = 1.0  # Nm a millisecond, which the driver enforces
 
 # From (q0, q1, v0, v1, a0, a1), as many as are given, to a polynomial over a segment of length 1.
 _POWERS = np.arange(6)
@@ -41,12 +44,48 @@ class Command(NamedTuple):
     points: Sequence[Point]
 
 
+def _polynomials(times: Array, states: Array, given: Array) -> Array:
+    """(n, 6, 7): from each point on, the coefficients of powers of the time since that point."""
+    lengths = np.diff(times)[:, None, None]
+    scale, orders = lengths ** _POWERS[:3, None], np.minimum(given[:-1], given[1:])
+    ends = np.stack([states[:-1] * scale, states[1:] * scale], axis=2).reshape(-1, 6, 7)
+    segments = np.zeros((len(times), 6, 7))
+    for order in set(orders):
+        rows = np.flatnonzero(orders == order)
+        segments[rows, : 2 * order] = _HERMITE[order] @ ends[rows, : 2 * order]
+    segments[:-1] /= lengths ** _POWERS[:, None]
+    segments[-1, 0] = states[-1, 0]
+    return segments
+
+
+@kernel
+def _sample(times: Array, segments: Array, now: float, state: Array) -> None:
+    i = len(times) - 1
+    while i > 0 and times[i] > now:
+        i -= 1
+    t = now - times[i]
+    for j in range(7):
+        q, v, a = 0.0, 0.0, 0.0
+        for power in range(5, -1, -1):
+            q, v, a = q * t + segments[i, power, j], v * t + q, a * t + 2 * v
+        state[0, j], state[1, j], state[2, j] = q, v, a
+
+
+@kernel
+def _pull(state: Array, q: Array, velocity: Array, torque: Array) -> None:
+    for j in range(7):
+        wanted = STIFFNESS[j] * (state[0, j] - q[j]) + DAMPING[j] * (state[1, j] - velocity[j])
+        if math.isfinite(wanted):  # the monitor reports a NaN; MuJoCo would reset on it
+            change = min(max(wanted, -TORQUE[j]), TORQUE[j]) - torque[j]
+            torque[j] += min(max(change, -TORQUE_STEP), TORQUE_STEP)
+
+
 class TrajectoryController:
     def __init__(self, joint_names: Sequence[str], q: Array) -> None:
         self._names = list(joint_names)
         self.state = np.array([q, np.zeros(7), np.zeros(7)])  # the reference: q, v, a
-        self._time = 0.0
-        self._times, self._states, self._given = np.zeros(1), self.state[None], [3]
+        self._time, self._times = 0.0, np.zeros(1)
+        self._segments = _polynomials(self._times, self.state[None], np.array([3]))
 
     def _check(self, command: Command, now: float) -> None:
         if sorted(command.joint_names) != sorted(self._names):
@@ -77,22 +116,10 @@ class TrajectoryController:
         if now < times[0]:  # one segment bridges to the first point; otherwise the reference jumps
             times, given = np.r_[self._time, times], [3, *given]
             states = np.concatenate([self.state[None], states])
-        self._times, self._states, self._given = times, states, given
+        self._times, self._segments = times, _polynomials(times, states, np.array(given))
 
-    def torque(self, now: float, q: Array, velocity: Array) -> Array:
-        """Advance the reference to `now`, and pull the arm towards it."""
-        i = int(self._times.searchsorted(now, "right"))
+    def update(self, now: float, q: Array, velocity: Array, torque: Array) -> None:
+        """Advance the reference to `now`, and change `torque` so as to pull the arm towards it."""
         self._time = now
-        self.state = self._states[-1] if i == len(self._times) else self._between(i - 1, now)
-        return STIFFNESS * (self.state[0] - q) + DAMPING * (self.state[1] - velocity)
-
-    def _between(self, i: int, now: float) -> Array:
-        given, length = min(self._given[i : i + 2]), self._times[i + 1] - self._times[i]
-        scale = length ** _POWERS[:3, None]
-        ends = (self._states[i : i + 2] * scale)[:, :given].swapaxes(0, 1).reshape(-1, 7)
-        s = (now - self._times[i]) / length
-        basis = np.array(
-            [[1, s, s**2, s**3, s**4, s**5], [0, 1, 2 * s, 3 * s**2, 4 * s**3, 5 * s**4],
-             [0, 0, 2, 6 * s, 12 * s**2, 20 * s**3]]
-        )  # fmt: skip
-        return basis[:, : 2 * given] @ _HERMITE[given] @ ends / scale
+        _sample(self._times, self._segments, now, self.state)
+        _pull(self.state, q, velocity, torque)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.robot.limits import PANDA
+from mpinets_ros.robot.limits import Limits, within_speed
 
 PERIOD = 0.001  # seconds
 
@@ -11,21 +11,23 @@ PERIOD = 0.001  # seconds
 class LimitMonitor:
     """`broken` names each limit that a stream of positions has reached."""
 
-    def __init__(self, label: str, q: Array, orders: int = 3) -> None:
-        """`orders`: how many of velocity, acceleration and jerk to judge."""
+    def __init__(self, label: str, q: Array, limits: Limits, smooth: bool) -> None:
+        """`smooth`: whether acceleration and jerk are judged, besides position and velocity."""
         self.broken: set[str] = set()
-        self._label, self._recent = label, np.tile(q, (3, 1))
-        self._rates = ["velocity", "acceleration", "jerk"][:orders]
+        self._label, self._limits, self._recent = label, limits, np.tile(q, (3, 1))
+        self._rates = ["acceleration", "jerk"] if smooth else []
 
     def add(self, positions: Array) -> None:
         """`positions`: (n, 7), carrying on from the last call."""
-        values = np.concatenate([self._recent, positions])
-        self._recent = values[-3:]
-        self._judge("position", (values > PANDA.lower) & (values < PANDA.upper))
+        q, limits = np.concatenate([self._recent, positions]), self._limits
+        self._recent, values = q[-3:], (q[1:] - q[:-1]) / PERIOD
+        self._judge("position", (q > limits.lower) & (q < limits.upper))
+        self._judge("velocity", within_speed(limits, q[1:], values))
         for name in self._rates:
-            values = np.diff(values, axis=0) / PERIOD
-            self._judge(name, np.abs(values) < getattr(PANDA, name))
+            values = (values[1:] - values[:-1]) / PERIOD
+            self._judge(name, np.abs(values) < getattr(limits, name))
 
     def _judge(self, name: str, within: Array) -> None:
-        for joint in np.flatnonzero(~within.all(axis=0)):
-            self.broken.add(f"{self._label} {name} of joint {joint + 1}")
+        if not within.all():
+            joints = np.flatnonzero(~within.all(axis=0))
+            self.broken.update(f"{self._label} {name} of joint {joint + 1}" for joint in joints)

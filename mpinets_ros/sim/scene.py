@@ -6,12 +6,19 @@ from pydantic import Field, model_validator
 
 from mpinets_ros.formats.schema import Number, Section, Triple
 from mpinets_ros.formats.settings.cell import Solid
-from mpinets_ros.robot.limits import FINGER_OPEN, PANDA, READY
+from mpinets_ros.robot.limits import FINGER_OPEN, LIMITS, READY
 
 
 class SceneSolid(Solid):
     color: Triple = (0.75, 0.72, 0.66)
     speed: Number = Field(0.0, ge=0)  # m/s at which it goes where it is sent; 0 for fixed
+    mass: Number = Field(0.0, ge=0, le=100)  # kg; with one it is loose, and can be picked up
+
+    @model_validator(mode="after")
+    def _moves_one_way(self) -> "SceneSolid":
+        if self.speed and self.mass:
+            raise ValueError("give either `speed` or `mass`")
+        return self
 
 
 class Scene(Section):
@@ -22,6 +29,7 @@ class Scene(Section):
 
     @model_validator(mode="after")
     def _starts_within_limits(self) -> "Scene":
-        if not ((self.start > PANDA.lower) & (self.start < PANDA.upper)).all():
+        arms = LIMITS.values()
+        if not any(((self.start > arm.lower) & (self.start < arm.upper)).all() for arm in arms):
             raise ValueError(f"start must be within the joint limits, in radians: {self.start}")
         return self

@@ -21,7 +21,7 @@ class Stage:
     def __init__(self, scene: Scene, camera: Pose) -> None:
         spec = build_spec(scene, camera)
         spec.visual.global_.offwidth, spec.visual.global_.offheight = WIDTH, HEIGHT
-        spec.visual.quality.offsamples = 4
+        spec.stat.extent, spec.visual.map.znear, spec.visual.map.zfar = 1.0, 0.02, 30.0
         light = spec.visual.headlight
         light.ambient, light.diffuse, light.specular = [0.4] * 3, [0.35] * 3, [0.0] * 3
         spec.worldbody.add_light(pos=(1.5, -0.5, 4), dir=(-0.3, 0.12, -1), diffuse=[0.35] * 3)
