@@ -12,6 +12,7 @@ from gz.transport import Node  # first: it needs the newer C++ library that come
 # isort: split
 import rclpy
 from builtin_interfaces.msg import Time
+from rclpy.utilities import remove_ros_args
 from std_msgs.msg import Header
 
 QUEUE = 10
@@ -89,6 +90,6 @@ def bridge(argument, ros, gazebo):
 if __name__ == "__main__":
     rclpy.init(args=["--ros-args", "--disable-external-lib-logs"])
     nodes = rclpy.create_node("ros_gz_bridge"), Node()
-    for argument in sys.argv[1:]:
+    for argument in remove_ros_args(sys.argv)[1:]:
         bridge(argument, *nodes)
     rclpy.spin(nodes[0])
