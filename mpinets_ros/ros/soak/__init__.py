@@ -1,0 +1,1 @@
+"""Many goals on the simulated graph, under faults."""
