@@ -1,0 +1,1 @@
+"""How long the real nodes take from a depth frame to a command, on the wall clock."""
