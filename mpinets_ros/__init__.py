@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mpinets_ros.geometry.pose import Pose
+    from mpinets_ros.geometry.shapes import box, cylinder
     from mpinets_ros.planning.errors import PlanningError
     from mpinets_ros.planning.planner import Planner
 
-__all__ = ["Planner", "PlanningError", "Pose"]
+__all__ = ["Planner", "PlanningError", "Pose", "box", "cylinder"]
 _HOMES = {
     "Planner": "planning.planner",
     "PlanningError": "planning.errors",
     "Pose": "geometry.pose",
+    "box": "geometry.shapes",
+    "cylinder": "geometry.shapes",
 }
 
 

@@ -15,7 +15,7 @@ from mpinets_ros.learning.arms import NEAR, Arms
 from mpinets_ros.learning.scenes import FAMILIES, STOP_CLEARANCE, VARIANTS, make_scene
 from mpinets_ros.learning.views import Views
 from mpinets_ros.planning.polyline import resampled
-from mpinets_ros.policy.features import FEATURES, POSTURES, observe
+from mpinets_ros.policy.features import FEATURES, POSTURES, Outline, observe
 from mpinets_ros.policy.inference import infer, load_weights
 from mpinets_ros.policy.network import Network
 from mpinets_ros.robot.kinematics import BODIES
@@ -105,7 +105,7 @@ def test_training_senses_what_planning_does_and_feels_the_true_shapes(folder):
     for arm, scene in enumerate(views.scene.tolist()):
         shapes, finger = shapes_of(data, scene), float(data["finger"][scene])
         true = min(judge.scene_gap(arms.state.next_q[arm].numpy(), shapes, finger), NEAR)
-        felt = arms.state.gaps[arm, -1, 1:].min().item()
+        felt = arms.state.gaps[arm, -1, 1:BODIES].min().item()
         assert max(felt, 0) == pytest.approx(max(true, 0), abs=0.001)
         if arm in whole:
             q, goal = stops[arm, [-1, 0], 0].double().numpy()
@@ -117,7 +117,9 @@ def test_training_senses_what_planning_does_and_feels_the_true_shapes(folder):
                 q,
                 goal,
                 np.zeros(7),
-                finger,
+                Outline(
+                    data["bounds"][scene].astype(float), finger, data["load"][scene].astype(float)
+                ),
                 field,
                 True,
                 np.empty((POSTURES, BODIES, 3, 4)),

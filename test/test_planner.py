@@ -15,9 +15,10 @@ from mpinets_ros.geometry.shapes import box, cylinder, surface_cloud
 from mpinets_ros.learning.scenes import FAMILIES, make_scene, pick_problem
 from mpinets_ros.planning.check import first_fault, rules_between
 from mpinets_ros.planning.trajectory import TimedCurve
-from mpinets_ros.policy.inference import SHIPPED
+from mpinets_ros.policy.inference import SHIPPED, _quantised, infer, sample_input, widened
 from mpinets_ros.robot.kinematics import tcp_pose
-from mpinets_ros.robot.limits import HAND_SPEED, LOWER, PANDA, READY, UPPER
+from mpinets_ros.robot.limits import HAND_SPEED, PANDA, READY
+from mpinets_ros.robot.robot import make_robot
 
 DOWN = (1, 0, 0, 0)
 TABLE, WALL = box((0.3, 0, -0.02), (1.4, 1.4, 0.04)), box((0.55, 0, 0.2), (0.4, 0.004, 0.4))
@@ -48,6 +49,14 @@ def straight_line_only(arrays):
         arrays[name][:] = 0
 
 
+def plain_scene(rng, family):
+    """For a Panda with an empty hand."""
+    while True:
+        scene = make_scene(rng, family)
+        if not len(scene.robot.carried) and np.array_equal(scene.robot.bounds, PANDA.bounds):
+            return scene
+
+
 def assert_good(trajectory, start, target, shapes, finger=0.04):
     assert np.allclose(trajectory.at(0), start, atol=1e-9)
     assert (
@@ -62,7 +71,7 @@ def assert_good(trajectory, start, target, shapes, finger=0.04):
 def test_the_policy_alone_solves_new_problems_of_every_family(policy):
     rng, solved = np.random.default_rng(2027), 0
     for family in [*FAMILIES] * 4:
-        scene = make_scene(rng, family)
+        scene = plain_scene(rng, family)
         start, goals = pick_problem(scene, rng)
         target = tcp_pose(goals[0])
         try:
@@ -81,7 +90,7 @@ def test_the_network_does_the_planning_and_the_search_covers_for_it(policy, tmp_
     blank = rewritten(tmp_path / "blank", straight_line_only)
     untrained, rng, sources = Planner(blank, time_limit=60), np.random.default_rng(1), []
     for _ in range(16):
-        scene = make_scene(rng, "shelf")
+        scene = plain_scene(rng, "shelf")
         start, goals = pick_problem(scene, rng)
         problem = start, goals[0], surface_cloud(scene.shapes), None, scene.finger
         policy.plan(*problem)
@@ -127,6 +136,7 @@ def test_the_margin_is_kept(policy, left):
     )
 
 
+@pytest.mark.field_report("NVlabs/curobo/issues/450")
 def test_the_check_finds_a_thin_plate_between_waypoints_and_the_arm_against_itself(policy, left):
     ends = np.array([left, policy.ik(RIGHT)[0]])
     folded = np.array([READY, [0, 0.6, 0, -3.05, 0, 0.4, 0.8]])
@@ -137,19 +147,22 @@ def test_the_check_finds_a_thin_plate_between_waypoints_and_the_arm_against_itse
         (folded, NOTHING, True),
     ):
         cloud = index_cloud(points)
-        assert (first_fault(cloud, rules_between(cloud, path, 0.04, 0.004), path) > 0) == blocked
+        assert (
+            first_fault(cloud, rules_between(cloud, make_robot(), path, 0.004), path) > 0
+        ) == blocked
 
 
 def test_the_check_refuses_a_curve_that_is_too_abrupt():
     cloud = index_cloud(NOTHING)
-    rules = rules_between(cloud, READY[None], 0.04, 0.004)
+    rules = rules_between(cloud, make_robot(), READY[None], 0.004)
     for step, allowed in ((0.001, True), (0.01, False), (np.nan, False)):
         assert (
-            TimedCurve(np.repeat([READY, READY + step], 3, axis=0)).keeps_to(cloud, rules)
+            TimedCurve(np.repeat([READY, READY + step], 3, axis=0)).keeps_to(cloud, rules, PANDA)
             == allowed
         )
 
 
+@pytest.mark.field_report("NVlabs/curobo/issues/291")
 def test_a_short_move_stays_short(policy):
     rng = np.random.default_rng(3)
     for start in READY + rng.uniform(-0.5, 0.5, (10, 7)):
@@ -161,6 +174,7 @@ def test_a_short_move_stays_short(policy):
         assert np.abs(path - start).max() < 0.4
 
 
+@pytest.mark.field_report("NVIDIA-ISAAC-ROS/isaac_ros_cumotion/issues/44")
 def test_joint_targets_are_met_exactly_even_where_the_arm_already_is(policy, left):
     for goal in (left, READY, np.r_[READY[:6], PANDA.upper[6]]):
         trajectory = policy.plan(READY.tolist(), goal.tolist(), CLOUD)
@@ -182,12 +196,44 @@ def test_a_target_just_too_near_gives_the_nearest_clear_pose_and_says_so(policy)
     assert_good(trajectory, READY, target, [TABLE, WALL])
 
 
+@pytest.mark.field_report("NVlabs/curobo/issues/450")
+@pytest.mark.field_report("NVlabs/curobo/issues/86")
+def test_a_4_mm_plate_is_gone_around_and_the_table_under_the_base_is_no_obstacle(policy, left):
+    assert np.linalg.norm(CLOUD, axis=1).min() < 0.01
+    assert judge.scene_gap(np.linspace(left, policy.ik(RIGHT)[0], 50), [WALL]) < 0
+    assert_good(policy.plan(left, RIGHT, CLOUD), left, RIGHT, [TABLE, WALL])
+
+
+@pytest.mark.field_report("moveit/moveit2/issues/1841")
+def test_twenty_stray_points_are_ignored_and_a_1_cm_rod_is_avoided(policy, left):
+    plain = judge.sampled(policy.plan(left, RIGHT, NOTHING))
+    way = np.array([tcp_pose(q).position for q in plain])
+    rng = np.random.default_rng(0)
+    strays = np.r_[way[[len(way) // 3, -1]] + (0, 0, 0.06), rng.uniform(-0.2, 0.7, (18, 3))]
+    assert np.array_equal(judge.sampled(policy.plan(left, RIGHT, strays)), plain)
+    rod = cylinder(way[len(way) // 2], 0.005, 0.4)
+    assert judge.scene_gap(plain, [rod]) < 0
+    assert_good(policy.plan(left, RIGHT, np.r_[strays, surface_cloud([rod])]), left, RIGHT, [rod])
+
+
+def test_weights_for_the_first_version_of_the_inputs_still_plan(tmp_path, left):
+    def narrowed(arrays):
+        arrays["stem.weight"][:, 1024:] = 0
+        weights = _quantised(arrays | {"stem.weight": widened(arrays["stem.weight"])})
+        arrays["sample_output"] = infer(weights, sample_input())
+        arrays["stem.weight"] = arrays["stem.weight"][:, :1024]
+
+    old = Planner(rewritten(tmp_path / "old", narrowed, features=1), fallback=False, time_limit=60)
+    assert_good(old.plan(left, RIGHT, CLOUD), left, RIGHT, [TABLE, WALL])
+
+
 def test_stray_points_in_the_arm_and_missing_rows_do_not_matter(policy, left):
     strays = [tcp_pose(left).position + (0, 0, 0.07), (0, 0, 0.333), RIGHT.position + (0, 0, 0.07)]
     points = np.vstack([CLOUD, strays, np.full((1000, 3), np.nan)])
     assert_good(policy.plan(left, RIGHT, points), left, RIGHT, [TABLE, WALL])
 
 
+@pytest.mark.field_report("NVlabs/curobo/issues/546")
 def test_each_impossible_problem_names_its_cause_and_the_next_works(left):
     planner, post = Planner(), surface_cloud([box(tcp_pose(READY).position, (0.02, 0.3, 0.02))])
     divide = surface_cloud(
@@ -225,6 +271,11 @@ def test_each_impossible_problem_names_its_cause_and_the_next_works(left):
         ({"viewpoint": (0, np.inf, 0)}, "viewpoint must be finite"),
         ({"finger": 0.08}, "finger"),
         ({"speed": 0}, "speed"),
+        ({"approach": 10}, "approach .metres"),
+        ({"retreat": (0, 0.1)}, "retreat, unless it is a length, must be 3"),
+        ({"held": (0.1, 0.1, 0.1)}, "held must be made by box or cylinder"),
+        ({"touch": box((0, 0, 0), (0.1, 0, 0.1))}, "positive sizes"),
+        ({"attached": box((0, 0, 50), (30, 90, 25))}, "within 1 m"),
         ({"margin": np.nan}, "margin"),
     ],
 )
@@ -235,7 +286,7 @@ def test_a_malformed_argument_is_named(policy, change, cause):
 
 def test_ik_gives_distinct_exact_solutions(policy):
     counts = []
-    for q in np.random.default_rng(4).uniform(LOWER, UPPER, (100, 7)):
+    for q in np.random.default_rng(4).uniform(*PANDA.bounds, (100, 7)):
         solutions = policy.ik(tcp_pose(q))
         apart = np.linalg.norm(solutions[:, None] - solutions, axis=2) + np.eye(len(solutions))
         assert apart.min() > 0.2
@@ -251,6 +302,7 @@ def test_ik_gives_distinct_exact_solutions(policy):
             policy.ik(*arguments)
 
 
+@pytest.mark.field_report("NVlabs/motion-policy-networks/issues/41")
 def test_weights_that_are_damaged_or_foreign_are_refused_by_name(tmp_path):
     (tmp_path / "cut").write_bytes(SHIPPED.read_bytes()[:100_000])
     (tmp_path / "pickled").write_bytes(pickle.dumps({"stem.weight": 1}))

@@ -10,11 +10,13 @@ from mpinets_ros.planning.check import gaps
 from mpinets_ros.robot.hulls import distance_to_robot, shapes_gap
 from mpinets_ros.robot.inverse import all_solutions, newton
 from mpinets_ros.robot.kinematics import BODIES, add_torque, body_poses, tcp_pose
-from mpinets_ros.robot.limits import LOWER, READY, UPPER
+from mpinets_ros.robot.limits import FR3, PANDA, READY
 from mpinets_ros.robot.meshes import collision_vertices
 from mpinets_ros.robot.model import REACH, SELF_PAIRS
+from mpinets_ros.robot.robot import make_robot
 from mpinets_ros.robot.surface import gripper_points, robot_points
 
+LOWER, UPPER = PANDA.bounds
 POSTURES = np.random.default_rng(0).uniform(LOWER, UPPER, (60, 7))
 VERTICES = [collision_vertices(body) for body in range(BODIES)]
 
@@ -93,7 +95,7 @@ def test_gaps_to_shapes_and_between_links_are_tight_lower_bounds():
             )
             true = judge.distance(judge.HULLS[body], frames[body], judge.solid(shape), shape)
             pairs.append((gap_to(frames, body, shape[None]), true))
-        for (a, b), gap in zip(SELF_PAIRS, gaps(empty, q, 0.04, 9.0)[BODIES:]):
+        for (a, b), gap in zip(SELF_PAIRS, gaps(empty, make_robot(), q, 9.0, 0.0)[BODIES:]):
             pairs.append(
                 (gap, judge.distance(judge.HULLS[a], frames[a], judge.HULLS[b], frames[b]))
             )
@@ -109,7 +111,7 @@ def test_the_indexed_gap_is_that_of_the_nearest_of_all_points():
     )
     cloud = index_cloud(points)
     nearest = [distance_to_robot(points, q, 0.02, 0.05).min() for q in POSTURES]
-    indexed = [gaps(cloud, q, 0.02, 0.05)[:BODIES].min() for q in POSTURES]
+    indexed = [gaps(cloud, make_robot(finger=0.02), q, 0.05, 0.0)[:BODIES].min() for q in POSTURES]
     assert sum(gap < 0.05 for gap in nearest) > 10
     assert np.allclose(indexed, nearest, atol=1e-5)
 
@@ -126,17 +128,19 @@ def test_the_grid_holds_everything_that_the_arm_can_touch():
     assert len(index_cloud(np.repeat(outwards, 3, axis=0)).points) == 3 * len(points)
 
 
-def test_closed_form_solutions_are_exact_and_include_the_posture():
-    for q in POSTURES:
+@pytest.mark.parametrize("limits", [PANDA, FR3])
+def test_closed_form_solutions_are_exact_and_include_the_posture(limits):
+    lower, upper = limits.bounds
+    for q in np.random.default_rng(0).uniform(lower, upper, (60, 7)):
         tcp = tcp_pose(q).matrix
-        solutions = all_solutions(tcp, 1, (q[6] - LOWER[6]) / (UPPER[6] - LOWER[6]))
+        solutions = all_solutions(tcp, 1, (q[6] - lower[6]) / (upper[6] - lower[6]), limits.bounds)
         assert np.abs(solutions - q).max(1).min() < 1e-6
-        assert ((solutions >= LOWER) & (solutions <= UPPER)).all()
+        assert ((solutions >= lower) & (solutions <= upper)).all()
         assert all(np.allclose(tcp_pose(s).matrix, tcp, atol=1e-7) for s in solutions)
 
 
 def test_newton_stays_near_its_posture():
     q, target = READY.copy(), tcp_pose(READY + 0.05).matrix
-    assert newton(q, target, 20)
+    assert newton(q, target, 20, PANDA.bounds)
     assert np.allclose(tcp_pose(q).matrix, target, atol=1e-6)
     assert np.linalg.norm(q - READY) <= 1.01 * np.linalg.norm([0.05] * 7)

@@ -116,6 +116,7 @@ def test_a_stop_brakes_at_once_and_holds(planner, left):
     judge.assert_within_limits(np.array(arm.q))
 
 
+@pytest.mark.field_report("frankarobotics/franka_ros2/issues/127")
 @pytest.mark.parametrize("seed", range(6))
 def test_nothing_that_a_caller_does_breaks_a_limit_or_touches(planner, left, seed):
     rng, shapes = np.random.default_rng(seed), [TABLE, box((0.55, 0, 0.15), (0.3, 0.02, 0.3))]
@@ -140,6 +141,47 @@ def test_nothing_that_a_caller_does_breaks_a_limit_or_touches(planner, left, see
     arm.servo.retarget(RIGHT)
     arm.run(points, 100, 80)
     arm.assert_at(RIGHT, shapes)
+
+
+@pytest.mark.field_report("NVlabs/curobo/issues/92")
+def test_a_target_2_cm_above_a_noisy_table_is_reached(planner, left):
+    low, rng = Pose((0.5, -0.2, 0.02), DOWN), np.random.default_rng(0)
+    top = EMPTY[EMPTY[:, 2] > -0.001]
+    arm = Arm(planner.servo(left, low, margin=0.015), left)
+    for _ in range(120):
+        status = arm.run(top + rng.normal(0, 0.002, (len(top), 1)) * (0, 0, 1), 1)
+    assert status.state == "arrived"
+    assert np.linalg.norm(tcp_pose(arm.q[-1]).position - low.position) < 0.005
+    assert judge.scene_gap(arm.q[::10], [TABLE]) > 0
+
+
+@pytest.mark.parametrize("give_way", [False, True])
+def test_it_gives_way_only_if_asked_and_then_comes_back(planner, left, give_way):
+    arm, gaps = Arm(planner.servo(left, LEFT, give_way=give_way, speed=0.5), left), []
+    rng = np.random.default_rng(0)
+    for t in np.arange(0, 9, 0.033):
+        out = 0.4 * min(abs(t - 3) / 2, 1)
+        cube = box(LEFT.position + (out, 0, 0.07), (0.12, 0.12, 0.12))
+        points = surface_cloud([TABLE, cube])
+        arm.run(points + rng.normal(0, 0.001, points.shape), 1)
+        gaps.append(judge.scene_gap(arm.q[-1], [cube]))
+    assert (min(gaps) > 0) == give_way == (np.ptp(arm.q, axis=0).max() > 0.001)
+    assert np.ptp(arm.q[:1500], axis=0).max() < 0.001
+    arm.assert_at(LEFT, [TABLE])
+
+
+def test_in_closed_loop_the_straight_legs_stay_straight(planner, left):
+    options = {"speed": 0.5, "retreat": 0.1, "approach": 0.1}
+    plan = planner.plan(left, RIGHT, EMPTY, **options)
+    shapes = [TABLE, box(tcp_pose(plan.at(0.5 * plan.duration)).position, (0.1, 0.1, 0.1))]
+    arm = Arm(planner.servo(left, RIGHT, path=plan, **options), left)
+    arm.run(EMPTY, 8)
+    arm.run(surface_cloud(shapes), 260)
+    arm.assert_at(RIGHT, shapes)
+    hand = np.array([tcp_pose(q).position for q in arm.q[::10]])
+    for end in LEFT, RIGHT:
+        near = hand[np.linalg.norm(hand - end.position, axis=1) < 0.095] - end.position
+        assert np.abs(near[:, :2]).max() < 0.001
 
 
 def test_a_malformed_call_is_refused_and_changes_nothing(planner, left):

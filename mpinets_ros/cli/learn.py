@@ -49,6 +49,9 @@ def train(
     run: Annotated[Path, Option(help="Where the weights go. Run again to resume or extend.")],
     clone: Annotated[float, Option(min=0, max=1e6, help="Millions of cloning samples.")] = 10,
     tune: Annotated[float, Option(min=0, max=1e6, help="Millions of on-policy steps.")] = 20,
+    start: Annotated[
+        Path | None, Option(help="A policy file to fine-tune further, in place of cloning.")
+    ] = None,
     width: Annotated[int, Option(min=8, max=4096, help="Of the network.")] = 512,
     blocks: Annotated[int, Option(min=1, max=32, help="Residual blocks.")] = 4,
     arms: Annotated[
@@ -65,7 +68,9 @@ def train(
     except ModuleNotFoundError as error:
         raise ValueError(f'training needs {error.name}: pip install ".[train]"') from None
 
-    recipe = training.Recipe(int(clone * 1e6), int(tune * 1e6), width, blocks, arms, seed)
+    recipe = training.Recipe(
+        0 if start else int(clone * 1e6), int(tune * 1e6), width, blocks, arms, seed, start
+    )
     if not recipe.cloned and not recipe.tuned:
         raise ValueError("--clone and --tune are both zero, so there is nothing to train")
     titles, tasks = {"cloned": "Cloning", "tuned": "Fine-tuning"}, {}

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from mpinets_ros.compiled import Array
 
-VERSIONS = {"policy": 1, "shard": 1, "checkpoint": 1}
+VERSIONS = {"policy": 1, "shard": 2, "checkpoint": 2}  # the latest; readers take every one
 
 
 def write_tensors(path: Path, kind: str, arrays: dict[str, Array], notes: dict[str, Any]) -> None:
@@ -29,10 +29,9 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Array], dict[str, Any
             notes = json.loads((file.metadata() or {}).get("mpinets", "{}"))
             if not isinstance(notes, dict) or notes.get("kind") != kind:
                 raise ValueError("it holds something else")
-            if notes.get("version") != VERSIONS[kind]:
-                raise ValueError(
-                    f"it has version {notes.get('version')}; this release reads {VERSIONS[kind]}"
-                )
+            if notes.get("version") not in range(1, VERSIONS[kind] + 1):
+                known = f"this release reads up to {VERSIONS[kind]}"
+                raise ValueError(f"it has version {notes.get('version')}; {known}")
             return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118
     except (OSError, SafetensorError, TypeError, ValueError) as error:
         raise ValueError(f"cannot read {path} as a {kind} file: {error}") from None

@@ -11,6 +11,7 @@ from mpinets_ros.geometry.field import (
     LAST_CELL,
     NO_CELL,
     NO_POINT,
+    NO_WALLS,
     PIXELS,
     SIZE,
     STRIDE_X,
@@ -23,6 +24,7 @@ from mpinets_ros.geometry.field import (
     sight_line,
     sweep,
 )
+from mpinets_ros.geometry.unseen import SHAPE
 from mpinets_ros.geometry.vectors import norm
 
 MOST_POINTS = 20_000_000
@@ -30,12 +32,14 @@ IMPLAUSIBLE = 50.0  # metres. A cloud in the wrong unit would otherwise pass for
 # A stray has at most one other point in the 27 octants around it. If there are more than
 # MOST_STRAYS, they are a thinly sampled surface rather than noise, and all are kept.
 MOST_STRAYS = 64
+_ALL_SEEN = np.empty((0, 0, 0), bool)
 
 
 class Cloud(NamedTuple):
     field: Field
     points: Array  # (n, 3) float32
     starts: Array  # octant k of slot s holds points[starts[8 * s + k] : starts[8 * s + k + 1]]
+    unseen: Array  # a map of unseen.py; empty if all space counts as seen
 
 
 @inner
@@ -149,7 +153,9 @@ def _mostly_beyond(flat: Array, distance: float) -> bool:
     return votes > 0
 
 
-def index_cloud(points: Any, viewpoint: Any = None) -> Cloud:
+def index_cloud(
+    points: Any, viewpoint: Any = None, walls: Array = NO_WALLS, unseen: Array | None = None
+) -> Cloud:
     """Index (n, 3) points in link0. Rows out of reach, not finite or stray are left out."""
     array = numbers(points, "points")
     if array.shape != (0,) and (array.ndim != 2 or array.shape[1] != 3):
@@ -166,7 +172,9 @@ def index_cloud(points: Any, viewpoint: Any = None) -> Cloud:
         raise ValueError(
             f"points must be in metres, but most are over {IMPLAUSIBLE:g} away: millimetres?"
         )
+    if unseen is not None and np.shape(unseen) != SHAPE:
+        raise ValueError(f"the map of unseen space must be of {SHAPE}, not {np.shape(unseen)}")
     slots, octants, filed, starts = _file(flat)
-    return Cloud(
-        Field(_spread(slots), octants, _ranges(filed.ravel(), camera), camera), filed, starts
-    )
+    field = Field(_spread(slots), octants, _ranges(filed.ravel(), camera), camera, walls)
+    unseen = _ALL_SEEN if unseen is None else np.require(unseen, bool, ["C", "W"])
+    return Cloud(field, filed, starts, unseen)

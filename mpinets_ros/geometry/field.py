@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpinets_ros.compiled import Array, Vector, inner
-from mpinets_ros.geometry.vectors import minus
+from mpinets_ros.geometry.vectors import dot, minus, scaled, unit
 
 # A point's code is three 10-bit counts of UNIT from ORIGIN. The grid holds all the arm can touch.
 UNIT, CELL = 0.0025, 0.04
@@ -31,6 +31,7 @@ SLOT_MASK = (1 << SLOT_BITS) - 1
 NO_CELL = 1 << 28  # further than any cell, and slot 0
 FAR = 0.26  # metres beyond which a field sees nothing
 PIXELS = 256  # across the image of all directions from the camera
+NO_WALLS = np.array([[-9.0] * 3, [9.0] * 3], np.float32)
 
 
 class Field(NamedTuple):
@@ -38,6 +39,7 @@ class Field(NamedTuple):
     octants: Array  # (slots, 8) int32 codes. Slot 0 is always empty
     ranges: Array  # (PIXELS ** 2,) float32: distance to the first surface in each direction
     camera: Array  # (4,) float32: its position and 1, or zeros if every surface is known
+    walls: Array  # (2, 3) float32: the corners of the box that the robot must stay in
 
 
 @inner
@@ -142,3 +144,17 @@ def nearest_point(field: Field, point: Vector, precise: bool) -> Vector:
                 dx, dy, dz = (code >> 20) - ux, (code >> 10 & 1023) - uy, (code & 1023) - uz
                 best = min(best, (dx * dx + dy * dy + dz * dz) << 30 | code)
     return decode(best & NO_POINT)
+
+
+@inner
+def nearest_surface(field: Field, point: Vector, precise: bool) -> Vector:
+    """The way to `point` from its nearest point, or from a wall if that is nearer."""
+    away = minus(point, nearest_point(field, point, precise))
+    least = dot(away, away)
+    for axis in range(3):
+        for side in range(2):
+            inwards = 1.0 - 2 * side
+            room = max((point[axis] - field.walls[side, axis]) * inwards, 0.001)
+            if room * room < least:
+                least, away = room * room, scaled(unit(axis), room * inwards)
+    return away

@@ -11,11 +11,15 @@ from typing import Any
 import numpy as np
 
 from mpinets_ros.compiled import Array, Vector, compiled, inner
+from mpinets_ros.geometry.arrays import numbers
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.geometry.vectors import norm, rotate, store, to_local, to_parent, unrotate
 
 BOX, CYLINDER = 0.0, 1.0
 UPRIGHT = (0.0, 0.0, 0.0, 1.0)
+NO_SHAPES = np.empty((0, 4, 4))
+MOST_CARRIED = 16  # shapes that move with the hand...
+CARRIED_REACH = 1.0  # ...and the metres from the TCP within which they lie
 
 
 def box(center: Any, size: Any, quaternion_xyzw: Any = UPRIGHT) -> Array:
@@ -33,6 +37,26 @@ def cylinder(center: Any, radius: float, height: float, quaternion_xyzw: Any = U
 def farthest(shape: Array) -> float:
     """A bound on how far a shape reaches from the origin of its parent frame."""
     return float(np.linalg.norm(shape[:3, 3]) + np.linalg.norm(shape[3, :3]))
+
+
+def checked_shapes(value: Any, name: str) -> Array:
+    """(n, 4, 4), from None, one shape or several."""
+    if value is None:
+        return NO_SHAPES
+    shapes = numbers(value, name)
+    if shapes.size and (shapes.ndim > 3 or shapes.shape[-2:] != (4, 4)):
+        raise ValueError(f"{name} must be made by box or cylinder, not of shape {shapes.shape}")
+    shapes = shapes.astype(np.float64, order="C").reshape(-1, 4, 4)
+    if not (np.isfinite(shapes).all() and (shapes[:, 3, :3] > 0).all()):
+        raise ValueError(f"{name} must be made by box or cylinder, with finite, positive sizes")
+    return shapes
+
+
+def checked_carried(shapes: Sequence[Array]) -> None:
+    if len(shapes) > MOST_CARRIED:
+        raise ValueError(f"the hand may carry {MOST_CARRIED} shapes, not {len(shapes)}")
+    if any(farthest(shape) > CARRIED_REACH for shape in shapes):
+        raise ValueError(f"what the hand carries must lie within {CARRIED_REACH:g} m of the TCP")
 
 
 @inner

@@ -14,6 +14,11 @@ def vector(row: Array) -> Vector:
 
 
 @inner
+def unit(axis: int) -> Vector:
+    return 1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2)
+
+
+@inner
 def add(a: Vector, b: Vector, times: float) -> Vector:
     """a + times * b."""
     return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]

@@ -7,13 +7,14 @@ from torch import Tensor
 
 from mpinets_ros.geometry.vectors import minus, norm
 from mpinets_ros.learning.parallel import Parallel, arrays_of
-from mpinets_ros.learning.views import Pool, Views, field_of
+from mpinets_ros.learning.views import Pool, Views, field_of, outline_of
 from mpinets_ros.planning.check import END_MARGIN, WRIST_MARGIN
 from mpinets_ros.policy.action import advance
 from mpinets_ros.policy.features import FEATURES, NOW, POSTURES, PROBES, describe, place, sense
 from mpinets_ros.robot.hulls import self_gap, shapes_gap
 from mpinets_ros.robot.kinematics import BODIES, forward, tcp_position
 from mpinets_ros.robot.model import SELF_PAIRS
+from mpinets_ros.robot.robot import CARRIED_MEETS, place_shape
 
 SUBSTEPS, HALFWAY = 8, 4  # configurations at which a step is tested
 NEAR = 0.025  # metres up to which gaps are measured, at the middle and the end of a step
@@ -31,7 +32,7 @@ class State(NamedTuple):
     next_q: Any  # ...and what comes of it
     arrived: Any
     hand_travel: Any
-    gaps: Any  # (arms, SUBSTEPS, BODIES), to the true shapes; in link0's place, to the arm itself
+    gaps: Any  # by substep and body, then the load's; in link0's place, that to the arm itself
     postures: Any
     swept: Any
     scratch: Any
@@ -56,20 +57,23 @@ def _place(arm: int, posture: int, both: Both) -> None:
 @Parallel
 def _sense(probe: int, arm: int, both: Both) -> None:
     s, pool = both
-    sense(probe, field_of(pool, s.slot[arm]), s.postures[arm], s.features[arm])
+    slot = s.slot[arm]
+    sense(probe, field_of(pool, slot), pool.load[slot], s.postures[arm], s.features[arm])
 
 
 @Parallel
 def _describe(arm: int, _: int, both: Both) -> None:
     s, pool = both
-    field, finger = field_of(pool, s.slot[arm]), pool.finger[s.slot[arm]]
-    describe(s.q[arm], s.goal[arm], s.last[arm], finger, field, s.postures[arm], s.features[arm])
+    field, robot = field_of(pool, s.slot[arm]), outline_of(pool, s.slot[arm])
+    describe(s.q[arm], s.goal[arm], s.last[arm], robot, field, s.postures[arm], s.features[arm])
 
 
 @Parallel
 def _advance(arm: int, _: int, both: Both) -> None:
-    s = both[0]
-    s.arrived[arm] = advance(s.q[arm], s.goal[arm], s.correction[arm], s.last[arm], s.next_q[arm])
+    s, bounds = both[0], both[1].bounds[both[0].slot[arm]]
+    s.arrived[arm] = advance(
+        s.q[arm], s.goal[arm], s.correction[arm], s.last[arm], bounds, s.next_q[arm]
+    )
 
 
 @Parallel
@@ -80,6 +84,7 @@ def _sweep(substep: int, arm: int, both: Both) -> None:
             s.q[arm, j] + (s.next_q[arm, j] - s.q[arm, j]) * (substep + 1) / SUBSTEPS
         )
     forward(s.scratch[arm, substep], pool.finger[s.slot[arm]], s.swept[arm, substep])
+    place_shape(pool.carried[s.slot[arm]], 0.0, s.swept[arm, substep], BODIES)
     if substep == SUBSTEPS - 1:
         s.hand_travel[arm] = norm(
             minus(tcp_position(s.swept[arm, substep]), tcp_position(s.postures[arm, NOW]))
@@ -92,16 +97,20 @@ def _measure(index: int, moving_body: int, both: Both) -> None:
     arm, substep, body = index // SUBSTEPS, index % SUBSTEPS, moving_body + 1
     slot, frames = s.slot[arm], s.swept[arm, substep]
     enough = END_MARGIN if (substep + 1) % HALFWAY else NEAR
-    gap = shapes_gap(frames, body, pool.shapes[slot, : pool.shape_counts[slot]], enough)
+    count = pool.shape_counts[slot] if body < BODIES or pool.load[slot, 1, 0] else 0
+    gap = shapes_gap(frames, body, pool.shapes[slot, :count], enough)
     s.gaps[arm, substep, body] = gap if gap < enough else NEAR
 
 
 @Parallel
 def _measure_self(arm: int, half: int, both: Both) -> None:
     s, substep, gap = both[0], (half + 1) * HALFWAY - 1, NEAR
-    for pair in range(len(SELF_PAIRS)):
-        a, b = SELF_PAIRS[pair, 0], SELF_PAIRS[pair, 1]
-        enough = WRIST_MARGIN if a == 5 else NEAR
+    loaded = both[1].load[s.slot[arm], 1, 0] > 0
+    for pair in range(len(SELF_PAIRS) + CARRIED_MEETS * loaded):
+        a, b = pair - len(SELF_PAIRS), BODIES
+        if a < 0:
+            a, b = SELF_PAIRS[pair, 0], SELF_PAIRS[pair, 1]
+        enough = WRIST_MARGIN if a >= 5 else NEAR
         found = self_gap(s.swept[arm, substep], a, b, enough)[0]
         gap = min(gap, found) if found < enough else gap
     s.gaps[arm, substep, 0] = gap
@@ -126,9 +135,9 @@ class Arms:
             rows(7),
             rows(),
             rows(),
-            rows(SUBSTEPS, BODIES) + NEAR,
+            rows(SUBSTEPS, BODIES + 1) + NEAR,
             rows(POSTURES, BODIES, 3, 4),
-            rows(SUBSTEPS, BODIES, 3, 4),
+            rows(SUBSTEPS, BODIES + 1, 4, 4),
             rows(max(SUBSTEPS, POSTURES), 7),
         )
         self._both = arrays_of(self.state), arrays_of(views.pool)
@@ -145,5 +154,5 @@ class Arms:
         self.state.correction.copy_(correction)
         _advance(self.device, self.count, 1, self._both)
         _sweep(self.device, SUBSTEPS, self.count, self._both)
-        _measure(self.device, self.count * SUBSTEPS, BODIES - 1, self._both)
+        _measure(self.device, self.count * SUBSTEPS, BODIES, self._both)
         _measure_self(self.device, self.count, 2, self._both)

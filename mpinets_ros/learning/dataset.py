@@ -15,17 +15,20 @@ from mpinets_ros.geometry.shapes import surface_cloud
 from mpinets_ros.learning.expert import expert_path
 from mpinets_ros.learning.scenes import Scene, make_scene, pick_problem
 from mpinets_ros.planning.polyline import resampled
+from mpinets_ros.robot.limits import PANDA
 
 SHARD_SCENES = 100
 WAYPOINTS = 48
-ARRAYS = ("shapes", "shape_counts", "family", "finger", "stops", "view", "paths", "path_counts")
+_PLAIN_ROBOT = {"bounds": PANDA.bounds, "load": np.zeros((2, 3)), "carried": np.zeros((4, 4))}
+ARRAYS = ["shapes", "shape_counts", "family", "finger", "stops", "view", "paths", "path_counts"]
+ARRAYS += _PLAIN_ROBOT
 
 
 def _expert_paths(scene: Scene, problems: int, rng: np.random.Generator) -> Iterator[Array]:
     cloud = index_cloud(surface_cloud(scene.shapes))
     for _ in range(problems):
         start, goals = pick_problem(scene, rng)
-        path = expert_path(cloud, start, goals[0], scene.finger, int(rng.integers(1 << 31)))
+        path = expert_path(cloud, start, goals[0], scene.robot, int(rng.integers(1 << 31)))
         if path is not None and (start != goals[0]).any():
             yield resampled(path, WAYPOINTS)
 
@@ -57,6 +60,10 @@ def _write_shard(
         ),
         "path_counts": np.array([len(group) for group in paths]),
     }
+    robots = [scene.robot for scene in scenes]
+    arrays["bounds"] = np.array([robot.bounds for robot in robots], np.float32)
+    arrays["load"] = np.array([robot.load for robot in robots], np.float32)
+    arrays["carried"] = np.array([robot.carried.sum(0) for robot in robots], np.float32)  # 0 or 1
     for name in ("finger", "stops", "view"):
         arrays[name] = np.array([getattr(scene, name) for scene in scenes], np.float32)
     write_tensors(path, "shard", arrays, notes)
@@ -82,15 +89,23 @@ def generate(
         yield from pool.map(write, jobs)
 
 
+def _read_shard(file: Path) -> dict[str, Array]:
+    arrays, notes = read_tensors(file, "shard")
+    if notes["version"] == 1:  # all for a Panda with an empty hand
+        count = len(arrays.get("finger", ()))
+        for name, row in _PLAIN_ROBOT.items():
+            arrays[name] = np.repeat(np.array([row], np.float32), count, axis=0)
+    if missing := set(ARRAYS) - set(arrays):
+        raise ValueError(f"{file} lacks {', '.join(sorted(missing))}")
+    return arrays
+
+
 def load(folders: Sequence[Path]) -> dict[str, Array]:
     """Every shard of the folders, joined."""
-    shards = []
+    shards: list[dict[str, Array]] = []
     for folder in folders:
         files = sorted(folder.glob("*.safetensors"))
         if not files:
             raise ValueError(f"{folder} holds no shards: make some with `mpinets generate`")
-        for file in files:
-            shards.append(read_tensors(file, "shard")[0])
-            if missing := set(ARRAYS) - set(shards[-1]):
-                raise ValueError(f"{file} lacks {', '.join(sorted(missing))}")
+        shards += map(_read_shard, files)
     return {name: np.concatenate([shard[name] for shard in shards]) for name in ARRAYS}

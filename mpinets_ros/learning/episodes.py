@@ -9,10 +9,11 @@ from mpinets_ros.robot.kinematics import HAND
 
 TOUCH = 0.003  # metres. A step that comes nearer is blocked, and half the time ends the episode
 MOST_STEPS = 72
-ARRIVAL, COLLISION, NEARNESS, PER_METRE, TURNING = 1.0, -0.5, -0.01, -0.06, -0.006
+ARRIVAL, COLLISION, NEARNESS, PER_METRE, TURNING = 1.0, -0.7, -0.01, -0.06, -0.006
 RETRY_SHARE = 0.6  # of failures, so that training dwells on what is hard
 TURN_BACK_SHARE = 0.05  # of arms between rounds. Re-entering is how tight places are first learnt
-NEAREST_SHARE, UNCHECKED_SHARE = 0.6, 0.04  # of goals: the nearest variant; one that may collide
+NEAREST_SHARE, UNCHECKED_SHARE = 0.6, 0.07  # of goals: the nearest variant; one that may collide
+KINDS = "whole", "camera", "loaded"  # an empty hand in either view, and a full one
 
 
 class Episodes:
@@ -22,8 +23,8 @@ class Episodes:
         self._steps = torch.zeros_like(arms.state.arrived)
         self._counts = torch.zeros_like(self._steps)  # 1 on a first try with a clear goal
         self._clean = torch.zeros_like(self._steps)
-        # First tries, and those that arrived untouched: by whole or camera view, and by family.
-        self._tally = torch.zeros(2, 2 * len(FAMILIES), device=arms.device)
+        # First tries, and those that arrived untouched: by KINDS, and by family.
+        self._tally = torch.zeros(2, len(KINDS) * len(FAMILIES), device=arms.device)
 
     def _draw(self) -> Tensor:
         return torch.rand_like(self._steps)
@@ -77,7 +78,8 @@ class Episodes:
         self._clean *= ~touched
         ended = arrived | (touched & (self._draw() < 0.5)) | (self._steps >= MOST_STEPS)
 
-        group = views.data["family"][views.scene] + len(FAMILIES) * views.pool.camera[:, 3].long()
+        kind = torch.where(views.pool.load[:, 1, 0] > 0, 2, views.pool.camera[:, 3].long())
+        group = views.data["family"][views.scene] + len(FAMILIES) * kind
         outcomes = torch.stack([ended, arrived * self._clean]) * self._counts
         self._tally.index_add_(1, group[s.slot], outcomes)
         self._restart(ended, ~arrived & (self._draw() < RETRY_SHARE))
@@ -85,12 +87,12 @@ class Episodes:
 
     def success(self) -> dict[str, float]:
         """Shares of first tries since the last call that arrived untouched, noise and all."""
-        tries, arrivals = self._tally.to("cpu", copy=True).reshape(2, 2, -1)
+        tries, arrivals = self._tally.to("cpu", copy=True).reshape(2, len(KINDS), -1)
         self._tally.zero_()
         by_view, by_family = (arrivals.sum(k) / tries.sum(k).clamp(min=1) for k in (1, 0))
         return dict(
             zip(
-                ["whole", "camera", *FAMILIES],
+                [*KINDS, *FAMILIES],
                 [*by_view.tolist(), *by_family.tolist()],
                 strict=True,
             )

@@ -19,7 +19,8 @@ ROUND_STEPS, SMALLEST_BATCH = 16, 4096
 GAMMA, LAMBDA, CLIP = 0.99, 0.9, 0.2
 # The rate is steered to change the policy by DIVERGENCE a round, under a cap that falls to zero.
 FIRST_RATE, HIGHEST_RATE, DIVERGENCE = 2e-5, 2e-4, 0.02
-LAST_SPREAD = 0.09  # the mean deviation is led here from USUAL_SPREAD
+# The mean deviation is led to the last from USUAL_SPREAD or, with weights already tuned, the first.
+PRETRAINED_SPREAD, LAST_SPREAD = 0.15, 0.08
 VALUE_WEIGHT, HAZARD_WEIGHT = 4.0, 2.0
 
 
@@ -95,10 +96,11 @@ def fine_tune(
     features = torch.empty(
         ROUND_STEPS, count, FEATURES, dtype=torch.bfloat16 if on_gpu else None, device=device
     )
+    first_spread = PRETRAINED_SPREAD if progress.get("pretrained") else USUAL_SPREAD
     for refreshed in views.refreshes(torch.arange(len(views.data["finger"]), device=device)):
         done, rate = progress["tuned"] / samples, progress.setdefault("rate", FIRST_RATE)
         log_spread = torch.tensor(
-            math.log(USUAL_SPREAD) * (1 - done) + math.log(LAST_SPREAD) * done, device=device
+            math.log(first_spread) * (1 - done) + math.log(LAST_SPREAD) * done, device=device
         )
         episodes.between_rounds(refreshed)
         collected = _collect(learner, episodes, features)

@@ -7,8 +7,10 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from mpinets_ros.compiled import Array
 from mpinets_ros.formats.tensors import read_tensors, write_tensors
 from mpinets_ros.learning.muon import Muon
+from mpinets_ros.policy.inference import load_weights, widened
 from mpinets_ros.policy.network import Network
 
 
@@ -49,23 +51,34 @@ class Learner:
         arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
         write_tensors(path, "checkpoint", arrays, {"progress": self.progress})
 
+    def _take(self, weights: dict[str, Array], path: Path) -> None:
+        weights["stem.weight"] = widened(weights["stem.weight"])
+        try:
+            self.network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+        except RuntimeError:
+            raise ValueError(
+                f"{path} is of a network with another width or number of blocks"
+            ) from None
+
+    def start_from(self, path: Path) -> None:
+        """Take the weights of a policy file."""
+        load_weights(path)  # refuses a damaged one
+        weights = read_tensors(path, "policy")[0]
+        del weights["sample_output"]
+        self._take(weights, path)
+        self.progress["pretrained"] = True
+
     def resume(self, path: Path) -> None:
         arrays, notes = read_tensors(path, "checkpoint")
         weights, states = {}, [optimiser.state_dict() for optimiser in self._optimisers]
         for name, array in arrays.items():
             owner, *where = name.split("/")
             if owner == "network":
-                weights[where[0]] = torch.tensor(array)
+                weights[where[0]] = array
             else:
-                states[int(owner)]["state"].setdefault(int(where[0]), {})[where[1]] = torch.tensor(
-                    array
-                )
-        try:
-            self.network.load_state_dict(weights)
-        except RuntimeError:
-            raise ValueError(
-                f"{path} is of a network with another width or number of blocks"
-            ) from None
-        for optimiser, state in zip(self._optimisers, states, strict=True):
-            optimiser.load_state_dict(state)
+                state = torch.tensor(widened(array) if name == "0/0/momentum" else array)  # stem's
+                states[int(owner)]["state"].setdefault(int(where[0]), {})[where[1]] = state
+        self._take(weights, path)
+        for optimiser, saved in zip(self._optimisers, states, strict=True):
+            optimiser.load_state_dict(saved)
         self.progress = notes["progress"]

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mpinets_ros.compiled import Array, compiled, inner
+from mpinets_ros.geometry.shapes import NO_SHAPES
 from mpinets_ros.learning.general_scenes import bin_, cage, clutter, desk, floating, shelf
 from mpinets_ros.learning.layout import Layout
+from mpinets_ros.learning.loads import random_load
 from mpinets_ros.learning.paper_scenes import cubby, dresser, tabletop
 from mpinets_ros.robot.hulls import self_gap, shapes_gap
 from mpinets_ros.robot.inverse import all_solutions
-from mpinets_ros.robot.kinematics import BODIES, HAND, forward, joint_distance
-from mpinets_ros.robot.limits import FINGER_OPEN, LOWER, READY, UPPER
-from mpinets_ros.robot.model import SELF_PAIRS
+from mpinets_ros.robot.kinematics import HAND, joint_distance
+from mpinets_ros.robot.limits import FINGER_OPEN, FR3, PANDA, READY
+from mpinets_ros.robot.robot import Robot, make_robot, new_frames, place_robot
 
 # Each kind's generator, and its share of the mix.
 FAMILIES: dict[str, tuple[Callable[[Layout], None], float]] = {
@@ -26,41 +28,46 @@ MOST_SHAPES = 80
 # clear configurations. One more, last, may be in collision, as a goal can be that looks clear.
 STOPS, VARIANTS = 12, 4
 STOP_CLEARANCE = 0.005
+FR3_SHARE, LOADED_SHARE = 0.15, 0.15  # of scenes
 
 
 class Scene(NamedTuple):
     family: int  # its place in FAMILIES
     shapes: Array  # (n, 4, 4)
-    finger: float
+    robot: Robot
     stops: Array  # (STOPS, VARIANTS + 1, 7)
     view: Array  # the bearing of the furniture, then the middle and half-width of camera bearings
 
+    @property
+    def finger(self) -> float:
+        return self.robot.finger
+
 
 @inner
-def touching_body(shapes: Array, q: Array, finger: float, clearance: float, frames: Array) -> int:
+def touching_body(shapes: Array, robot: Robot, q: Array, clearance: float, frames: Array) -> int:
     """The last body nearer than `clearance` to a shape; 1 if the arm is so near itself; else 0."""
-    forward(q, finger, frames)
-    for body in range(BODIES - 1, 0, -1):
+    place_robot(robot, q, 0.0, frames)
+    for body in range(len(frames) - 1, 0, -1):
         if shapes_gap(frames, body, shapes, clearance) < clearance:
             return body
-    for pair in range(len(SELF_PAIRS)):
-        if self_gap(frames, SELF_PAIRS[pair, 0], SELF_PAIRS[pair, 1], clearance)[0] < clearance:
+    for pair in range(len(robot.pairs)):
+        if self_gap(frames, robot.pairs[pair, 0], robot.pairs[pair, 1], clearance)[0] < clearance:
             return 1
     return 0
 
 
 @compiled
 def fill_variants(
-    shapes: Array, finger: float, candidates: Array, one_pose: bool, out: Array
+    shapes: Array, robot: Robot, candidates: Array, one_pose: bool, out: Array
 ) -> bool:
     """Fill `out` with distinct clear candidates, repeated if need be; whether there was one."""
-    frames, found, blocked = np.empty((BODIES, 3, 4)), 0, -1
+    frames, found, blocked = new_frames(robot), 0, -1
     for i in range(len(candidates)):
         distinct = True
         for k in range(found):
             distinct = distinct and joint_distance(out[k], candidates[i]) > 0.6
         if found < VARIANTS and distinct:
-            body = touching_body(shapes, candidates[i], finger, STOP_CLEARANCE, frames)
+            body = touching_body(shapes, robot, candidates[i], STOP_CLEARANCE, frames)
             if one_pose and body >= HAND:
                 return False
             if body:
@@ -73,13 +80,13 @@ def fill_variants(
     return found > 0
 
 
-def _stops(layout: Layout, shapes: Array, finger: float) -> Array | None:
+def _stops(layout: Layout, shapes: Array, robot: Robot) -> Array | None:
     """None if too few of the layout's places can be reached."""
     rng, stops = layout.rng, np.empty((STOPS, VARIANTS + 1, 7))
     neutral = 0
     for spread in (0.25 * layout.chance(0.5), 0.25, layout.between(0.25, 1.5)):
-        candidates = np.clip(READY + rng.uniform(-spread, spread, (12, 7)), LOWER, UPPER)
-        neutral += fill_variants(shapes, finger, candidates, False, stops[neutral])
+        candidates = np.clip(READY + rng.uniform(-spread, spread, (12, 7)), *robot.bounds)
+        neutral += fill_variants(shapes, robot, candidates, False, stops[neutral])
     filled, reached = neutral, set()
     places = [
         (number, iter(layout.places[number])) for number in rng.permutation(len(layout.places))
@@ -87,9 +94,10 @@ def _stops(layout: Layout, shapes: Array, finger: float) -> Array | None:
     while filled < STOPS and places:
         number, poses = places.pop(0)
         for pose in poses:
-            solutions = all_solutions(pose, 24, rng.random())
+            pose[:3, 3] -= max(robot.load[:, 2].sum(), 0) * pose[:3, 2]  # to make room for a load
+            solutions = all_solutions(pose, 24, rng.random(), robot.bounds)
             if len(solutions) and fill_variants(
-                shapes, finger, rng.permutation(solutions), True, stops[filled]
+                shapes, robot, rng.permutation(solutions), True, stops[filled]
             ):
                 filled += 1
                 reached.add(number)
@@ -105,6 +113,7 @@ def make_scene(rng: np.random.Generator, family: str | None = None) -> Scene:
     """A scene of the named family, or one drawn from the mix."""
     names = list(FAMILIES)
     family = family or names[rng.choice(len(names), p=[share for _, share in FAMILIES.values()])]
+    limits, loaded = FR3 if rng.random() < FR3_SHARE else PANDA, rng.random() < LOADED_SHARE
     while True:
         layout, papers = Layout(rng), names.index(family) < 3
         FAMILIES[family][0](layout)
@@ -117,11 +126,12 @@ def make_scene(rng: np.random.Generator, family: str | None = None) -> Scene:
         usual = 0.025 if papers and layout.chance(0.6) else FINGER_OPEN
         finger = usual if layout.chance(0.85) else layout.between(0, FINGER_OPEN)
         shapes = np.array(layout.shapes, np.float32).astype(np.float64)
-        stops = _stops(layout, shapes, finger) if len(shapes) <= MOST_SHAPES else None
+        robot = make_robot(limits, finger, random_load(rng)[None] if loaded else NO_SHAPES)
+        stops = _stops(layout, shapes, robot) if len(shapes) <= MOST_SHAPES else None
         if stops is not None:
             cameras = (0.0, np.pi) if layout.open_towards is None else (layout.open_towards, 1.7)
             return Scene(
-                names.index(family), shapes, finger, stops, np.array([layout.bearing, *cameras])
+                names.index(family), shapes, robot, stops, np.array([layout.bearing, *cameras])
             )
 
 

@@ -27,6 +27,7 @@ class Recipe:
     blocks: int
     arms: int
     seed: int
+    start: Path | None  # a policy file to go on from, in place of cloning
 
 
 def _device(name: str | None) -> torch.device:
@@ -49,6 +50,8 @@ def train(
     if checkpoint.exists():
         learner.resume(checkpoint)
         torch.manual_seed(recipe.seed + learner.progress["cloned"] + learner.progress["tuned"])
+    elif recipe.start:
+        learner.start_from(recipe.start)
     views = Views(dataset.load(data), max(recipe.arms // ARMS_PER_SCENE, 1), device)
     run.mkdir(parents=True, exist_ok=True)
     saved = time.monotonic()

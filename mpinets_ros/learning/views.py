@@ -15,6 +15,7 @@ from mpinets_ros.geometry.field import (
     LAST_CELL,
     NO_CELL,
     NO_POINT,
+    NO_WALLS,
     PIXELS,
     SIZE,
     STRIDE_X,
@@ -30,8 +31,9 @@ from mpinets_ros.geometry.field import (
 from mpinets_ros.geometry.shapes import cast_ray, surface_point
 from mpinets_ros.geometry.vectors import add, cross, dot, minus, norm, scaled, vector
 from mpinets_ros.learning.parallel import Parallel, arrays_of
+from mpinets_ros.policy.features import Outline
 
-WHOLE_SHARE, NOISY_SHARE, SHADOWED_SHARE = 0.4, 0.35, 0.25  # the last two, of camera views
+WHOLE_SHARE, NOISY_SHARE, SHADOWED_SHARE = 0.33, 0.35, 0.2  # the last two, of camera views
 COLUMNS, ROWS, SURFACE_LANES = 480, 360, 2048
 SCATTER = 7919  # a prime. Neighbouring threads draw far-apart points, and so seldom race to write
 GENERATIONS = 8  # refreshes that a scene stays for
@@ -44,6 +46,10 @@ class Pool(NamedTuple):
     shapes: Any
     shape_counts: Any
     finger: Any
+    bounds: Any
+    load: Any
+    carried: Any  # one shape, or zeros
+    walls: Any
     camera: Any
     optics: Any  # the point looked at, tan of half the view, noise, and a ball that casts a shadow
     nearest: Any
@@ -53,7 +59,18 @@ class Pool(NamedTuple):
 
 @inner
 def field_of(pool: Pool, slot: int) -> Field:
-    return Field(pool.nearest[slot], pool.octants[slot], pool.ranges[slot], pool.camera[slot])
+    return Field(
+        pool.nearest[slot],
+        pool.octants[slot],
+        pool.ranges[slot],
+        pool.camera[slot],
+        pool.walls[slot],
+    )
+
+
+@inner
+def outline_of(pool: Pool, slot: int) -> Outline:
+    return Outline(pool.bounds[slot], pool.finger[slot], pool.load[slot])
 
 
 @inner
@@ -141,6 +158,10 @@ class Views:
             rows(int(data["shape_counts"].max()), 4, 4),
             rows(dtype=torch.int64),
             rows(),
+            rows(2, 7),
+            rows(2, 3),
+            rows(4, 4),
+            rows(2, 3) + torch.from_numpy(NO_WALLS).to(device),
             rows(4),
             rows(9),
             rows(SIZE, dtype=torch.int32),
@@ -181,8 +202,8 @@ class Views:
             part.shapes.shape[1], device=self.device
         )
         part.shapes[:] = self.data["shapes"][rows.clamp(max=len(self.data["shapes"]) - 1)]
-        part.shape_counts[:] = self.data["shape_counts"][scenes]
-        part.finger[:] = self.data["finger"][scenes]
+        for name in "shape_counts", "finger", "bounds", "load", "carried":
+            getattr(part, name)[:] = self.data[name][scenes]
         self._place_cameras(part, self.data["view"][scenes])
         part.nearest.fill_(NO_CELL)
         part.octants.fill_(NO_POINT)

@@ -15,6 +15,7 @@ from mpinets_ros.planning.spline import evaluate, subdivided
 WIDEST, NARROWEST, GRADE = 0.2, 0.002, 0.3  # radians between control points, and their growth
 FEWEST_SPANS = 8  # so that even a short curve can be forked from while the arm is on it
 LEVER = 0.1  # metres that a corner is cut by, per radian of spacing and radian of turn
+ON_A_LEG, AT_ITS_CORNER = 0.04, 0.012  # spacings that keep a straight leg straight
 SHARES = (1.0, 0.45, 0.2, 0.05)  # of the estimated spacing, tried in turn
 
 
@@ -60,9 +61,17 @@ def is_clear(cloud: Cloud, rules: Rules, curve: Array, u: float = 0.0) -> bool:
     return first_fault(cloud, rules, evaluate(curve, parameters)[0]) < 0
 
 
-def curves(cloud: Cloud, rules: Rules, path: Array) -> Iterator[Array]:
-    """The control points of curves along a clear path, each closer to it. They are not checked."""
+def curves(
+    cloud: Cloud, rules: Rules, path: Array, leaving: int = 1, arriving: int = 1
+) -> Iterator[Array]:
+    """The control points of curves along a clear path, each closer to it. They are not checked.
+
+    So many rows at its start and at its end are straight legs.
+    """
     spacings = _spacings(cloud, rules, path)
+    for leg in spacings[:leaving], spacings[::-1][:arriving]:
+        if len(leg) > 1:
+            leg[:], leg[-1] = np.minimum(leg, ON_A_LEG), min(leg[-1], AT_ITS_CORNER)
     for share in SHARES:
         points = _controls(path, share * spacings)
         # A mirrored point beyond each end puts the curve's end on the path's.

@@ -14,6 +14,9 @@ class Reason(Code):
     OUT_OF_REACH = "out_of_reach"
     TARGET_IN_COLLISION = "target_in_collision"
     START_IN_COLLISION = "start_in_collision"
+    OUTSIDE_WORKSPACE = "outside_workspace"
+    STRAIGHT_BLOCKED = "straight_blocked"
+    UNSEEN_SPACE = "unseen_space"
     NO_PATH = "no_path"
 
 

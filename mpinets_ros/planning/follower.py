@@ -9,9 +9,10 @@ from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.arrays import number_within
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.planning.curve import is_clear
+from mpinets_ros.planning.errors import Reason
 from mpinets_ros.planning.motion import Motion
-from mpinets_ros.planning.request import checked_cloud
-from mpinets_ros.planning.route import Route
+from mpinets_ros.planning.request import Options, checked_cloud
+from mpinets_ros.planning.route import UNSEEN, Route
 from mpinets_ros.planning.spline import evaluate
 from mpinets_ros.planning.timing import TICK
 from mpinets_ros.planning.trajectory import State, Status, TimedCurve, Window
@@ -19,12 +20,14 @@ from mpinets_ros.planning.trajectory import State, Status, TimedCurve, Window
 MOVING = Status(State.MOVING, "on_the_way", "Moving to the target.")
 STOPPED = Status(State.STOPPED, "stop_requested", "Stopped on request.")
 BLOCKED = Status(State.WAITING, "path_blocked", "The planned path is blocked.")
+BARRED = Status(State.WAITING, Reason.UNSEEN_SPACE.value, UNSEEN)
 
 
 class Follower:
     """Feeds out one planned route, and waits while it is blocked. Made by `Planner.follow`."""
 
-    def __init__(self, start: Array, route: Route | None, horizon: float) -> None:
+    def __init__(self, start: Array, options: Options, route: Route | None, horizon: float) -> None:
+        self.options = options
         self._horizon = number_within(horizon, 2 * TICK, np.inf, "horizon (seconds)")
         self._motion = self._before = replace(Motion.at_rest(start, np.nan), route=route)
         self._stopped, self._time = False, -np.inf
@@ -41,13 +44,11 @@ class Follower:
 
     def step(self, t: float, points: Any, viewpoint: Any = None) -> Window:
         """The motion from time `t` on, given the latest cloud. Its own time 0 is `t`."""
-        cloud = checked_cloud(points, viewpoint)
+        cloud = checked_cloud(points, viewpoint, self.options.walls)
         motion = self._since(t)
         if self._stopped:
             return self._commit(motion.braked(), STOPPED)
-        if motion.route and motion.x == 0 and self._is_at_target(motion):
-            return self._commit(motion.braked(), _arrival(motion.route) if motion.still else MOVING)
-        return self._commit(*self._go_on(cloud, motion))
+        return self._commit(*self._next(cloud, motion))
 
     def stop(self, t: float) -> Window:
         """Brake along the path from time `t`. Later steps stay stopped."""
@@ -89,14 +90,21 @@ class Follower:
         """The next window along a route, if both it and all the rest of the route are clear."""
         if not is_clear(cloud, route.rules, route.curve, u):
             return None
-        ahead = motion.along(route, u, self._horizon)
-        if ahead and TimedCurve(ahead.controls, self._phase(ahead)).keeps_to(cloud, route.rules):
-            return ahead
-        return None
+        if not (ahead := motion.along(cloud, route, u, self._horizon)):
+            return None
+        window = TimedCurve(ahead.controls, self._phase(ahead))
+        return ahead if window.keeps_to(cloud, route.rules, self.options.limits) else None
+
+    def _next(self, cloud: Cloud, motion: Motion) -> tuple[Motion, Status]:
+        if motion.route and motion.x == 0 and self._is_at_target(motion):
+            return motion.braked(), _arrival(motion.route) if motion.still else MOVING
+        return self._go_on(cloud, motion)
 
     def _go_on(self, cloud: Cloud, motion: Motion) -> tuple[Motion, Status]:
-        ahead = self._checked(cloud, motion, motion.route, motion.u) if motion.route else None
-        return (ahead, MOVING) if ahead else (motion.braked(), BLOCKED)
+        route = motion.route
+        if route and (ahead := self._checked(cloud, motion, route, motion.u)):
+            return ahead, MOVING
+        return motion.braked(), BARRED if route and route.is_barred(cloud, motion.u) else BLOCKED
 
 
 def _arrival(route: Route) -> Status:

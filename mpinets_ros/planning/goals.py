@@ -8,15 +8,15 @@ from mpinets_ros.compiled import Array, compiled
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.geometry.vectors import norm
-from mpinets_ros.planning.check import END_MARGIN, PARTS, PLAY, Rules, full_margin, gaps
+from mpinets_ros.planning.check import END_MARGIN, LIFT, PLAY, full_margin, gaps, rules_between
 from mpinets_ros.planning.errors import PlanningError, Reason
 from mpinets_ros.planning.guard import push_clear
 from mpinets_ros.planning.request import Target
 from mpinets_ros.robot.inverse import all_solutions, newton, pose_error
 from mpinets_ros.robot.kinematics import BODIES, HAND, forward, joint_distance
-from mpinets_ros.robot.limits import LOWER, READY, UPPER
+from mpinets_ros.robot.limits import READY
 from mpinets_ros.robot.meshes import BODY_NAMES
-from mpinets_ros.robot.model import SELF_PAIRS
+from mpinets_ros.robot.robot import Robot
 
 # How far from a pose that cannot be taken exactly the arm may stop: inside 1 cm and 15 degrees.
 POSITION_TOLERANCE, ANGLE_TOLERANCE = 0.0095, math.radians(14)
@@ -53,75 +53,83 @@ def distinct(candidates: Array, order: Array, apart: float, most: int) -> Array:
     return out[:count]
 
 
-def exact_solutions(tcp: Array, near: Array, values: int) -> Array:
+def exact_solutions(tcp: Array, near: Array, values: int, bounds: Array) -> Array:
     """Solutions over so many values of joint 7, and the one that Newton steps find from `near`."""
-    solutions, q = all_solutions(tcp, values, 0.5), np.clip(near, LOWER, UPPER)
-    return np.vstack([solutions, q]) if newton(q, tcp, 20) else solutions
+    solutions, q = all_solutions(tcp, values, 0.5, bounds), np.clip(near, bounds[0], bounds[1])
+    return np.vstack([solutions, q]) if newton(q, tcp, 20, bounds) else solutions
 
 
-def _nearly_solutions(tcp: Array) -> Array:
+def _nearly_solutions(tcp: Array, bounds: Array) -> Array:
     """For a pose at or just beyond the edge of reach."""
-    seeds = np.clip(READY + np.random.default_rng(0).normal(0, 1, (32, 7)), LOWER, UPPER)
+    seeds = np.clip(READY + np.random.default_rng(0).normal(0, 1, (32, 7)), bounds[0], bounds[1])
     for q in seeds:
-        newton(q, tcp, 60)
+        newton(q, tcp, 60, bounds)
     return np.asarray(seeds[[within_tolerance(q, tcp) for q in seeds]])
 
 
 @compiled
-def _shortfall(part_gaps: Array) -> tuple[float, int]:
+def _shortfall(robot: Robot, part_gaps: Array) -> tuple[float, int]:
     """By how much the worst part is too near for a goal, and that part."""
     worst, which = -np.inf, 0
-    for part in range(1, PARTS):
-        lacking = full_margin(END_MARGIN, part) + PLAY - part_gaps[part]
+    for part in range(1, len(part_gaps)):
+        lacking = full_margin(robot, END_MARGIN, part) + PLAY - part_gaps[part]
         if lacking > worst:
             worst, which = lacking, part
     return worst, which
 
 
+def has_room(cloud: Cloud, robot: Robot, q: Array) -> bool:
+    """Whether a motion may end at `q`."""
+    return _shortfall(robot, gaps(cloud, robot, q, 2 * END_MARGIN, LIFT))[0] <= 0
+
+
 @compiled
 def _costs(
-    cloud: Cloud, candidates: Array, start: Array, finger: float, tcp: Array, nudge: bool
+    cloud: Cloud, robot: Robot, candidates: Array, start: Array, tcp: Array, nudge: bool
 ) -> Array:
     """Each candidate's cost, infinite if it is not clear. `nudge` first pushes them clear."""
     costs = np.full(len(candidates), np.inf)
-    rules = Rules(finger, END_MARGIN, np.empty((0, 7)), np.empty((0, PARTS)))
     for i in range(len(candidates)):
         q = candidates[i]
-        part_gaps = gaps(cloud, q, finger, ROOM)
-        if nudge and _shortfall(part_gaps)[0] < 2 * POSITION_TOLERANCE:
+        part_gaps = gaps(cloud, robot, q, ROOM, LIFT)
+        if nudge and _shortfall(robot, part_gaps)[0] < 2 * POSITION_TOLERANCE:
+            rules = rules_between(cloud, robot, candidates[i : i + 1], END_MARGIN)
+            rules.floors[:] = END_MARGIN
             push_clear(cloud, rules, q, 0.0012, 12)
-            part_gaps = gaps(cloud, q, finger, ROOM)
-        if _shortfall(part_gaps)[0] <= 0 and within_tolerance(q, tcp):
+            part_gaps = gaps(cloud, robot, q, ROOM, LIFT)
+        if _shortfall(robot, part_gaps)[0] <= 0 and within_tolerance(q, tcp):
             costs[i] = joint_distance(q, start) + RADIANS_PER_METRE * (
                 ROOM - part_gaps[: HAND - 1].min()
             )
     return costs
 
 
-def _what_touches(part: int) -> str:
-    if part < BODIES:
-        return f"{BODY_NAMES[part]} and the scene"
-    return " and ".join(BODY_NAMES[body] for body in SELF_PAIRS[part - BODIES])
+def _what_touches(cloud: Cloud, robot: Robot, part: int) -> str:
+    names = BODY_NAMES + ["what the hand carries"] * len(robot.carried)
+    if part >= len(names):
+        return " and ".join(names[body] for body in robot.pairs[part - len(names)])
+    walled = np.abs(cloud.field.walls).min() < 1.3
+    return f"{names[part]} and the scene{', or a wall of the workspace,' * bool(walled)}"
 
 
-def require_clear_start(cloud: Cloud, start: Array, finger: float) -> None:
-    part_gaps = gaps(cloud, start, finger, END_MARGIN)
+def require_clear_start(cloud: Cloud, robot: Robot, start: Array) -> None:
+    part_gaps = gaps(cloud, robot, start, END_MARGIN, LIFT)
     if part_gaps.min() <= PLAY:
-        touching = _what_touches(int(part_gaps.argmin()))
+        touching = _what_touches(cloud, robot, int(part_gaps.argmin()))
         raise PlanningError(
             Reason.START_IN_COLLISION, f"The start is in collision: {touching} touch."
         )
 
 
-def find_goals(cloud: Cloud, start: Array, target: Target, finger: float) -> Array:
+def find_goals(cloud: Cloud, robot: Robot, start: Array, target: Target) -> Array:
     """(n, 7) clear configurations at the target, or within the tolerance if none is; best first."""
     if isinstance(target, Pose):
         tcp = target.matrix
         for values, nudge in ((32, False), (320, False), (96, True)):
-            candidates = exact_solutions(tcp, start, values)
+            candidates = exact_solutions(tcp, start, values, robot.bounds)
             if nudge and len(candidates) < MOST_GOALS:
-                candidates = np.vstack([candidates, _nearly_solutions(tcp)])
-            costs = _costs(cloud, candidates, start, finger, tcp, nudge)
+                candidates = np.vstack([candidates, _nearly_solutions(tcp, robot.bounds)])
+            costs = _costs(cloud, robot, candidates, start, tcp, nudge)
             if clear := np.isfinite(costs).sum():
                 return distinct(candidates, costs.argsort()[:clear], GOALS_APART, MOST_GOALS)
         if not len(candidates):
@@ -129,10 +137,14 @@ def find_goals(cloud: Cloud, start: Array, target: Target, finger: float) -> Arr
                 f"The target is out of reach: no posture within the joint limits gives {target}."
             )
             raise PlanningError(Reason.OUT_OF_REACH, message)
+        if (tcp[:3, 3] != np.clip(tcp[:3, 3], *cloud.field.walls)).any():
+            message = f"The target is outside the workspace: {target}."
+            raise PlanningError(Reason.OUTSIDE_WORKSPACE, message)
     else:
         candidates = target[None]
-    lacking, part = min(_shortfall(gaps(cloud, q, finger, ROOM)) for q in candidates)
+    lacking, part = min(_shortfall(robot, gaps(cloud, robot, q, ROOM, LIFT)) for q in candidates)
     if lacking <= 0 and not isinstance(target, Pose):
         return candidates
-    message = f"The target is in collision: {_what_touches(part)} would touch, or nearly."
+    touching = _what_touches(cloud, robot, part)
+    message = f"The target is in collision: {touching} would touch, or nearly."
     raise PlanningError(Reason.TARGET_IN_COLLISION, message)

@@ -5,12 +5,11 @@ import numpy as np
 from mpinets_ros.compiled import Array, compiled
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.vectors import scaled
-from mpinets_ros.planning.check import PARTS, Rules, first_fault, required_gaps
+from mpinets_ros.planning.check import Rules, count_parts, first_fault, prepare
 from mpinets_ros.robot.clearance import cloud_gap
 from mpinets_ros.robot.hulls import furthest_vertex, self_gap
-from mpinets_ros.robot.kinematics import BODIES, add_torque, forward
-from mpinets_ros.robot.limits import LOWER, UPPER
-from mpinets_ros.robot.model import SELF_PAIRS
+from mpinets_ros.robot.kinematics import add_torque
+from mpinets_ros.robot.robot import new_frames
 
 COMFORT = 0.008  # metres beyond the margin that the guard aims for
 LARGEST_PUSH = 0.08  # radians for one part in one step
@@ -22,22 +21,22 @@ def push_clear(cloud: Cloud, rules: Rules, q: Array, extra: float, steps: int) -
 
     Between two walls a push can overshoot, so the best configuration met is kept.
     """
-    frames, required = np.empty((BODIES, 3, 4)), np.empty(PARTS)
+    robot, lower, upper = rules.robot, rules.robot.bounds[0], rules.robot.bounds[1]
+    frames, required = new_frames(robot), np.empty(count_parts(robot))
     trial, move, slope = q.copy(), np.empty(7), np.empty(7)
     best, gain = -np.inf, 1.0
     for _ in range(steps + 1):
-        forward(trial, rules.finger, frames)
-        required_gaps(rules, trial, required)
+        prepare(rules, trial, frames, required)
         least = extra
         move[:] = 0
-        for part in range(1, PARTS):
-            wanted = required[part] + (extra if part < BODIES else min(extra, COMFORT))
-            if part < BODIES:
+        for part in range(1, len(required)):
+            wanted = required[part] + (extra if part < len(frames) else min(extra, COMFORT))
+            if part < len(frames):
                 body, fixed = part, 0
-                gap, contact, outward = cloud_gap(cloud, frames, body, wanted)
+                gap, contact, outward = cloud_gap(cloud, frames, body, wanted, robot.touch)
                 away = scaled(outward, -1.0)
             else:
-                fixed, body = SELF_PAIRS[part - BODIES, 0], SELF_PAIRS[part - BODIES, 1]
+                fixed, body = robot.pairs[part - len(frames), 0], robot.pairs[part - len(frames), 1]
                 gap, away = self_gap(frames, fixed, body, wanted)
                 contact = (
                     furthest_vertex(frames, body, scaled(away, -1.0)) if gap < wanted else away
@@ -49,7 +48,7 @@ def push_clear(cloud: Cloud, rules: Rules, q: Array, extra: float, steps: int) -
             add_torque(frames, body, contact, away, slope)
             lacking, square = wanted - gap, 1e-4
             for j in range(7):
-                if j < fixed or (trial[j] <= LOWER[j] if slope[j] < 0 else trial[j] >= UPPER[j]):
+                if j < fixed or (trial[j] <= lower[j] if slope[j] < 0 else trial[j] >= upper[j]):
                     slope[j] = 0
                 lacking -= slope[j] * move[j]
                 square += slope[j] ** 2
@@ -65,7 +64,7 @@ def push_clear(cloud: Cloud, rules: Rules, q: Array, extra: float, steps: int) -
         if least > 0.8 * extra:
             break
         for j in range(7):
-            trial[j] = min(max(trial[j] + gain * move[j], LOWER[j]), UPPER[j])
+            trial[j] = min(max(trial[j] + gain * move[j], lower[j]), upper[j])
     return float(best)
 
 

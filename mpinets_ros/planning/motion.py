@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mpinets_ros.compiled import Array
+from mpinets_ros.geometry.cloud import Cloud
+from mpinets_ros.planning.exposure import slow_rates
 from mpinets_ros.planning.route import Route
 from mpinets_ros.planning.spline import evaluate
-from mpinets_ros.planning.timing import TICK, braking, fastest
+from mpinets_ros.planning.timing import TICK, fastest
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +54,21 @@ class Motion:
             self, controls=controls, progress=np.vstack([self.progress[:4], progress]), route=route
         )
 
-    def along(self, route: Route, u: float, horizon: float = np.inf) -> "Motion | None":
+    def along(
+        self, cloud: Cloud, route: Route, u: float, horizon: float = np.inf
+    ) -> "Motion | None":
         """Go on from the place `u` of a route for `horizon` seconds, then brake along it.
 
-        None if the arm is too fast for what the route does next.
+        None if the arm is too fast for what the route does next, or that is barred as unseen.
         """
-        speed = route.options.speed
-        progress = fastest(route.curve, u, self.x, speed)
-        if not len(progress):
+        options = route.options
+        rates = slow_rates(cloud, options, route.curve, u)
+        progress = fastest(route.curve, u, self.x, options.limits, options.speed, rates)
+        if not len(progress) or (np.isfinite(rates).any() and not options.cross_unseen):
             return None
         if horizon < len(progress) * TICK:
             progress = progress[: int(np.ceil(horizon / TICK))]
-            tail = braking(route.curve, progress[-1, 0], progress[-1, 1], speed)
-            progress = np.vstack([progress, tail])
+            progress = np.vstack([progress, route.braking(*progress[-1])])
         moved = replace(self, progress=np.tile((u, self.x), (4, 1)))
         return moved._continued(route, progress)
 
@@ -75,6 +79,4 @@ class Motion:
                 np.arange(4 if (self.controls[1:4] == self.controls[3]).all() else 6), 3
             )
             return replace(self, controls=self.controls[rows], progress=self.progress[rows])
-        return self._continued(
-            self.route, braking(self.route.curve, self.u, self.x, self.route.options.speed)
-        )
+        return self._continued(self.route, self.route.braking(self.u, self.x))

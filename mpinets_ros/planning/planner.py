@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.geometry.arrays import number_within
+from mpinets_ros.geometry.arrays import number_within, numbers
+from mpinets_ros.geometry.field import NO_WALLS
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.planning.check import END_MARGIN
 from mpinets_ros.planning.errors import PlanningError, Reason
+from mpinets_ros.planning.exposure import slow_rates
 from mpinets_ros.planning.follower import Follower
 from mpinets_ros.planning.goals import distinct, exact_solutions
 from mpinets_ros.planning.motion import Motion
 from mpinets_ros.planning.request import (
     Options,
+    Target,
     checked_cloud,
     checked_joints,
     checked_options,
@@ -26,17 +29,19 @@ from mpinets_ros.planning.servo import Servo
 from mpinets_ros.planning.trajectory import Trajectory
 from mpinets_ros.planning.warmup import warm_up
 from mpinets_ros.policy.inference import SHIPPED, load_weights
-from mpinets_ros.robot.limits import FINGER_OPEN, READY
+from mpinets_ros.robot.limits import FINGER_OPEN, LIMITS, READY
 
 HORIZON = 0.25  # seconds that a window goes on for before it brakes
 
 
 class Planner:
-    """Plans for one Panda. Poses are of hand_tcp in link0; units are metres, radians and seconds.
+    """Plans for one arm. Poses are of hand_tcp in link0; units are metres, radians and seconds.
 
     Args:
         weights: A policy file. None is the one shipped in the package.
         fallback: Whether a search answers when no rollout of the policy passes the check.
+        robot: Whose limits apply: "panda" or "fr3".
+        workspace: The low and the high corner of a box that no moving part may leave.
         margin: The gap kept to the cloud. It narrows to 4 mm at an end that is near something.
         speed: From 0.01 to 1. At a half, a motion takes twice as long.
         time_limit: Seconds after which `plan` gives up.
@@ -47,23 +52,28 @@ class Planner:
         weights: str | Path | None = None,
         fallback: bool = True,
         *,
+        robot: str = "panda",
+        workspace: Any = None,
         margin: float = END_MARGIN,
         speed: float = 1.0,
         time_limit: float = 0.8,
     ) -> None:
-        self._defaults = checked_options(FINGER_OPEN, margin, speed)
+        if robot not in list(LIMITS):
+            raise ValueError(f"robot must be one of {', '.join(LIMITS)}, not {robot!r}")
+        self.limits, self._walls = LIMITS[robot], _checked_walls(workspace)
+        self._usual: dict[str, Any] = {"margin": margin, "speed": speed}
+        usual = self._options(FINGER_OPEN, {})
         self._time_limit = number_within(time_limit, 0, np.inf, "time_limit (seconds)")
         self._fallback = bool(fallback)
         self._weights = load_weights(SHIPPED if weights is None else Path(weights))
-        warm_up(self._weights)
+        warm_up(self._weights, usual)
 
-    def _options(self, finger: float, margin: float | None, speed: float | None) -> Options:
-        usual = self._defaults
-        return checked_options(
-            finger,
-            usual.margin if margin is None else margin,
-            usual.speed if speed is None else speed,
-        )
+    def _options(self, finger: float, options: dict[str, Any]) -> Options:
+        given = {key: value for key, value in options.items() if value is not None}
+        return checked_options(self.limits, self._walls, finger=finger, **self._usual | given)
+
+    def _checked_ends(self, start: Any, target: Any) -> tuple[Array, Target]:
+        return checked_joints(start, "start", self.limits), checked_target(target, self.limits)
 
     def plan(
         self,
@@ -72,9 +82,7 @@ class Planner:
         points: Any,
         viewpoint: Any = None,
         finger: float = FINGER_OPEN,
-        *,
-        margin: float | None = None,
-        speed: float | None = None,
+        **options: Any,
     ) -> Trajectory:
         """A checked motion from rest at `start` to `target`: a Pose or seven joint positions.
 
@@ -83,17 +91,28 @@ class Planner:
             viewpoint: The camera's position, or None if the points show every surface.
             finger: How far each finger is open.
 
+        Options:
+            margin, speed: In place of the planner's.
+            retreat, approach: A straight first or last move of the hand: a vector in link0, or a
+                length back from, or forward to, where the hand points.
+            touch: A shape in link0, or several, whose points only the fingers may touch.
+            attached, held: Shapes that move with the hand, in the TCP's frame. One that is held
+                may rest on something at the start and at the target.
+            cross_unseen: Whether to go, slowly, through what an Observation marks as unseen.
+
         Raises:
             ValueError: An argument is malformed.
             PlanningError: The problem has no answer, or none was found in time.
         """
         deadline = time.monotonic() + self._time_limit
-        start, target = checked_joints(start, "start"), checked_target(target)
-        options, cloud = self._options(finger, margin, speed), checked_cloud(points, viewpoint)
-        for route in routes(self._weights, self._fallback, cloud, start, target, options):
-            if route and (motion := Motion.at_rest(start).along(route, 0.0)):
-                trajectory = Trajectory(motion.controls[1:], route)
-                if trajectory.keeps_to(cloud, route.rules):
+        start, target = self._checked_ends(start, target)
+        checked = self._options(finger, options)
+        cloud = checked_cloud(points, viewpoint, self._walls)
+        for route in routes(self._weights, self._fallback, cloud, start, target, checked):
+            if route and (motion := Motion.at_rest(start).along(cloud, route, 0.0)):
+                unseen = np.isfinite(slow_rates(cloud, checked, route.curve)).any()
+                trajectory = Trajectory(motion.controls[1:], route, bool(unseen))
+                if trajectory.keeps_to(cloud, route.rules, self.limits):
                     return trajectory
             if time.monotonic() > deadline:
                 break
@@ -108,29 +127,34 @@ class Planner:
         target: Any,
         finger: float = FINGER_OPEN,
         *,
-        margin: float | None = None,
-        speed: float | None = None,
         horizon: float = HORIZON,
         path: Trajectory | None = None,
+        give_way: bool = False,
+        **options: Any,
     ) -> Servo:
-        """Closed-loop motion from rest at `start`. Given a plan as `path`, it sets out along it."""
-        start, target = checked_joints(start, "start"), checked_target(target)
-        options = self._options(finger, margin, speed)
-        if path is not None and not _checked_plan(path).route.is_for(start, target, options):
-            raise ValueError("path was planned for another start, target, finger, margin or speed")
+        """Closed-loop motion from rest at `start`, with the options of `plan`.
+
+        Given a plan as `path`, it sets out along it. With `give_way`, an arm that rests, at the
+        target or waiting, backs off from what comes at it.
+        """
+        start, target = self._checked_ends(start, target)
+        checked = self._options(finger, options)
+        route = None if path is None else _checked_plan(path).route
+        if route and not route.is_for(start, target, checked):
+            raise ValueError("path was planned for another start, target, finger or option")
         return Servo(
-            self._weights,
-            self._fallback,
-            start,
-            target,
-            options,
-            path.route if path else None,
-            horizon,
+            self._weights, self._fallback, start, target, checked, route, horizon, give_way
         )
 
     def follow(self, trajectory: Trajectory, *, horizon: float = HORIZON) -> Follower:
         """Open-loop motion along a plan, in windows that are checked against the latest cloud."""
-        return Follower(_checked_plan(trajectory).at(0), trajectory.route, horizon)
+        route = _checked_plan(trajectory).route
+        return Follower(trajectory.at(0), route.options, route, horizon)
+
+    def is_clear(self, trajectory: Trajectory, points: Any) -> bool:
+        """Whether a plan still passes its check, in a later cloud."""
+        route, cloud = _checked_plan(trajectory).route, checked_cloud(points, None, self._walls)
+        return not route.is_barred(cloud) and trajectory.keeps_to(cloud, route.rules, self.limits)
 
     def ik(self, target: Pose, count: int = 8) -> Array:
         """(n <= count, 7) exact solutions within the limits, over 0.2 rad apart and widely spread.
@@ -141,12 +165,19 @@ class Planner:
             raise ValueError(f"target must be a Pose, not {type(target).__name__}")
         if number_within(count, 1, 1000, "count") % 1:
             raise ValueError(f"count must be a whole number, not {count}")
-        solutions = exact_solutions(target.matrix, READY, 320)
+        solutions = exact_solutions(target.matrix, READY, 320, self.limits.bounds)
         order = np.linalg.norm(solutions - READY, axis=1).argsort()
         for apart in (1.6, 0.8, 0.4, 0.2):
             if len(chosen := distinct(solutions, order, apart, int(count))) == count:
                 break
         return chosen
+
+
+def _checked_walls(workspace: Any) -> Array:
+    corners = NO_WALLS if workspace is None else numbers(workspace, "workspace")
+    if corners.shape != (2, 3) or not (corners[0] < corners[1]).all():
+        raise ValueError(f"workspace must be a low and a high corner, not {corners.tolist()}")
+    return np.ascontiguousarray(corners.clip(*NO_WALLS), np.float32)
 
 
 def _checked_plan(trajectory: Any) -> Trajectory:

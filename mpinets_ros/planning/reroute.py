@@ -7,14 +7,11 @@ import numpy as np
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.cloud import Cloud
-from mpinets_ros.planning.check import Rules, rules_between
-from mpinets_ros.planning.curve import curves
-from mpinets_ros.planning.goals import find_goals
+from mpinets_ros.planning.ends import Ends, find_ends
 from mpinets_ros.planning.polyline import arc_lengths
 from mpinets_ros.planning.request import Target
 from mpinets_ros.planning.rollouts import NO_NOISE, roll_out, rollouts
 from mpinets_ros.planning.route import Route, is_trusted
-from mpinets_ros.planning.timing import braking
 from mpinets_ros.policy.inference import Weights
 
 ROLLOUTS = 4  # to other goals, when the old route is of no use
@@ -29,40 +26,35 @@ def reroutes(
 
     Raises PlanningError if it has to choose goals again, and there are none.
     """
-    stop = braking(old.curve, u, x, old.options.speed)[-1, 0]
+    stop = old.braking(u, x)[-1, 0]
     first, fork = int(u), max(int(u) + 3, int(stop) + 2)
-    if fork > len(old.curve) - 4:
+    if u < old.free[0] or fork > min(old.free[1], len(old.curve) - 3) - 1:
         return
     start, heading = old.curve[fork], old.curve[fork] - old.curve[fork - 1]
     heading /= np.linalg.norm(heading) + 1e-9
 
-    def joined(path: Array, rules: Rules) -> Iterator[tuple[Route, float]]:
-        for tail in curves(cloud, rules, path):
-            curve = np.vstack([old.curve[first:fork], tail[1:]])
-            route = Route(curve, rules, "policy", target, path[-1], old.options)
-            yield route, u - first
+    def joined(path: Array, ends: Ends) -> Iterator[tuple[Route, float]]:
+        for tail, goal, (_, last) in ends.curves(cloud, path):
+            curve, free = np.vstack([old.curve[first:fork], tail[1:]]), last + fork - first - 1
+            yield Route(curve, goal, (0.0, free), ends, "policy", target, old.options), u - first
 
-    ahead = old.curve[fork:-1]
+    ahead, rules = old.curve[fork : int(min(old.free[1] + 2, len(old.curve) - 1))], old.ends.free
+    entry = next(leg[0] for leg in old.ends.arriving if np.array_equal(leg[-1], old.goal))
     if old_serves:
-        glance = roll_out(weights, cloud, old.rules, start, heading, old.goal, NO_NOISE[:GLANCE])[0]
+        glance = roll_out(weights, cloud, rules, start, heading, entry, NO_NOISE[:GLANCE])[0]
         if np.linalg.norm(ahead - glance[-1], axis=1).min() < AGREES:
             return
     if target is old.target:
-        path, arrived, hazard = roll_out(
-            weights, cloud, old.rules, start, heading, old.goal, NO_NOISE
-        )
-        as_good = arc_lengths(path)[-1] < arc_lengths(ahead)[-1] + LONGER and is_trusted(
-            cloud, hazard
-        )
-        if arrived and (as_good or not old_serves):
-            yield from joined(path, old.rules)
+        path, arrived, hazard = roll_out(weights, cloud, rules, start, heading, entry, NO_NOISE)
+        as_short = arc_lengths(path)[-1] < arc_lengths(ahead)[-1] + LONGER
+        if arrived and (not old_serves or (as_short and is_trusted(cloud, hazard))):
+            yield from joined(path, old.ends)
     if old_serves:
         return
-    goals = find_goals(cloud, start, target, old.options.finger)
-    rules = rules_between(
-        cloud, np.vstack([old.rules.ends[0], goals]), old.options.finger, old.options.margin
-    )
-    rules.floors[0] = old.rules.floors[0]  # as they were when the arm was there
-    for rollout in islice(rollouts(weights, cloud, rules, start, goals, heading), ROLLOUTS):
+    ends = find_ends(cloud, old.ends.leaving[-1:], start, target, old.options)
+    for new in ends.rules, ends.free:  # as they were when the arm was there
+        new.floors[0], new.lifts[0] = rules.floors[0], rules.lifts[0]
+    attempts = rollouts(weights, cloud, ends.free, start, ends.entries, heading)
+    for rollout in islice(attempts, ROLLOUTS):
         if rollout.arrived:
-            yield from joined(rollout.way, rules)
+            yield from joined(rollout.way, ends)

@@ -12,7 +12,7 @@ from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.planning.check import Rules
 from mpinets_ros.planning.guard import guarded_step
 from mpinets_ros.policy.action import HAZARD, MEAN, SPREAD, STEP, USUAL_SPREAD, VALUE, advance
-from mpinets_ros.policy.features import FEATURES, POSTURES, observe
+from mpinets_ros.policy.features import FEATURES, POSTURES, Outline, observe
 from mpinets_ros.policy.inference import Weights, infer
 from mpinets_ros.robot.kinematics import BODIES, joint_distance
 
@@ -51,13 +51,14 @@ def roll_out(
     path, last, hazard = np.empty((len(noise) + 1, 7)), heading.copy(), 0.0
     frames, features = np.empty((POSTURES, BODIES, 3, 4)), np.zeros(FEATURES, np.float32)
     correction, output, coast = np.empty(7), np.empty(0, np.float32), False
+    robot = Outline(rules.robot.bounds, rules.robot.finger, rules.robot.load)
     for j in range(7):
         path[0, j] = start[j]
     for step in range(len(noise)):
         if coast:
             coast = False
         else:
-            observe(path[step], goal, last, rules.finger, cloud.field, step == 0, frames, features)
+            observe(path[step], goal, last, robot, cloud.field, step == 0, frames, features)
             output = infer(weights, features)
             coast = step > 0 and output[HAZARD] < COASTING
         hazard += 1 / (1 + math.exp(-output[HAZARD]))
@@ -65,7 +66,7 @@ def roll_out(
             correction[j] = output[MEAN + j] + noise[step, j] * USUAL_SPREAD * math.exp(
                 output[SPREAD + j]
             )
-        at_goal = advance(path[step], goal, correction, last, path[step + 1])
+        at_goal = advance(path[step], goal, correction, last, robot.bounds, path[step + 1])
         cuts = guarded_step(cloud, rules, path[step : step + 2], at_goal)
         if at_goal and cuts == 0:
             return path[: step + 2], True, hazard
@@ -81,12 +82,13 @@ def roll_out(
 
 @compiled
 def _expected_returns(
-    weights: Weights, cloud: Cloud, finger: float, start: Array, heading: Array, goals: Array
+    weights: Weights, cloud: Cloud, rules: Rules, start: Array, heading: Array, goals: Array
 ) -> Array:
     frames, features = np.empty((POSTURES, BODIES, 3, 4)), np.zeros(FEATURES, np.float32)
+    robot = Outline(rules.robot.bounds, rules.robot.finger, rules.robot.load)
     values = np.empty(len(goals))
     for i in range(len(goals)):
-        observe(start, goals[i], heading, finger, cloud.field, True, frames, features)
+        observe(start, goals[i], heading, robot, cloud.field, True, frames, features)
         values[i] = infer(weights, features)[VALUE]
     return values
 
@@ -106,9 +108,7 @@ def rollouts(
     """
     distances = np.linalg.norm(goals - start, axis=1)
     ranked, values = len(goals) if cloud.field.camera[3] else RANKED, np.full(len(goals), -1.0)
-    values[:ranked] = _expected_returns(
-        weights, cloud, rules.finger, start, heading, goals[:ranked]
-    )
+    values[:ranked] = _expected_returns(weights, cloud, rules, start, heading, goals[:ranked])
     order = np.argsort(0.01 * distances - values - (distances < SHORT_MOVE))
     rng = np.random.default_rng(0)
     for number, goal in enumerate(cycle(goals[order])):

@@ -12,7 +12,6 @@ from mpinets_ros.planning.guard import guarded_step, push_clear
 from mpinets_ros.planning.polyline import arc_lengths, points_at, resampled
 from mpinets_ros.robot.inverse import newton
 from mpinets_ros.robot.kinematics import joint_distance, tcp_pose
-from mpinets_ros.robot.limits import LOWER, UPPER
 
 MOST_NODES = 8192  # in each tree
 RANGE = 0.5  # radians: the longest edge
@@ -24,11 +23,11 @@ def _grow(
     cloud: Cloud, rules: Rules, nodes: Array, parents: Array, sizes: Array, samples: Array
 ) -> tuple[int, int]:
     """Extend the smaller tree to each sample, and the other after it. Returns where they meet."""
-    edge, aim = np.empty((2, 7)), np.empty(7)
+    edge, aim, bounds = np.empty((2, 7)), np.empty(7), rules.robot.bounds
     for sample in samples:
         first, added = int(sizes[1] < sizes[0]), 0
         for j in range(7):
-            aim[j] = LOWER[j] + sample[j] * (UPPER[j] - LOWER[j])
+            aim[j] = bounds[0, j] + sample[j] * (bounds[1, j] - bounds[0, j])
         for side in (first, 1 - first):
             node, distance = 0, math.inf
             for other in range(sizes[side]):
@@ -67,7 +66,7 @@ def _retreat(cloud: Cloud, rules: Rules, q: Array) -> Array:
     for _ in range(8):
         tcp[:3, 3] -= 0.04 * tcp[:3, 2]
         step = np.array([path[-1], path[-1]])
-        newton(step[1], tcp, 3)
+        newton(step[1], tcp, 3, rules.robot.bounds)
         if guarded_step(cloud, rules, step, False):
             break
         path.append(step[1])

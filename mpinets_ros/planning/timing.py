@@ -12,14 +12,13 @@ from mpinets_ros.compiled import Array, compiled
 from mpinets_ros.geometry.vectors import add, column, norm
 from mpinets_ros.planning.spline import evaluate
 from mpinets_ros.robot.kinematics import BODIES, forward, point_velocity, tcp_position
-from mpinets_ros.robot.limits import HAND_SPEED, HAND_TURN_RATE, PANDA
+from mpinets_ros.robot.limits import HAND_SPEED, HAND_TURN_RATE, Limits, speed_limit
 
 TICK = 0.02  # seconds between the control points of a motion
 GRID = 0.5  # of a span
 # Shares of the limits at full speed. Hard acceleration alone can trip the robot's reflex.
 VELOCITY_SHARE, ACCELERATION_SHARE, BRAKING_SHARE = 0.9, 0.6, 0.95
 TURNING_SHARE = 0.8  # of the acceleration, so that some is always left for braking
-_VELOCITY, _ACCELERATION = PANDA.velocity, PANDA.acceleration
 
 
 @compiled
@@ -72,21 +71,27 @@ def _ticks(grid: Array, squares: Array) -> Array:
 
 
 @compiled
-def fastest(curve: Array, u: float, x: float, speed: float) -> Array:
-    """Progress at each tick from (u, x) to rest at the end. Empty if x is too fast for it."""
+def fastest(curve: Array, u: float, x: float, limits: Limits, speed: float, rates: Array) -> Array:
+    """Progress at each tick from (u, x) to rest at the end. Empty if x is too fast for it.
+
+    `rates` caps the parameter's rate in each GRID of the curve.
+    """
     grid, slopes, bends, state = _intervals(curve, u)
     most, frames = np.empty(len(grid)), np.empty((BODIES, 3, 4))
     for i in range(len(grid)):
         most[i] = (VELOCITY_SHARE * speed * _hand_rate(state[0, i], state[1, i], frames)) ** 2
     most[0] = most[1] = max(most[0], most[1])
-    accelerations = ACCELERATION_SHARE * speed * speed * _ACCELERATION
+    accelerations = ACCELERATION_SHARE * speed * speed * limits.acceleration
     for i in range(len(grid) - 1):
+        cap = rates[min(int(grid[i] / GRID + 1e-9), len(rates) - 1)] ** 2
         for j in range(7):
-            cap = min(
-                (VELOCITY_SHARE * speed * _VELOCITY[j] / slopes[i, j]) ** 2,
-                TURNING_SHARE * accelerations[j] / bends[i, j],
-            )
-            most[i], most[i + 1] = min(most[i], cap), min(most[i + 1], cap)
+            velocity = speed * limits.velocity[j]
+            for k in (0 if i < 2 else i, i + 1):
+                tapered = speed_limit(limits, j, state[0, k, j], state[1, k, j])
+                velocity = min(velocity, max(tapered, 0.01))
+            cap = min(cap, (VELOCITY_SHARE * velocity / slopes[i, j]) ** 2)
+            cap = min(cap, TURNING_SHARE * accelerations[j] / bends[i, j])
+        most[i], most[i + 1] = min(most[i], cap), min(most[i + 1], cap)
     most[-1] = 0.0
     for backwards in (True, False):
         for k in range(len(grid) - 1):
@@ -104,10 +109,10 @@ def fastest(curve: Array, u: float, x: float, speed: float) -> Array:
 
 
 @compiled
-def braking(curve: Array, u: float, x: float, speed: float) -> Array:
+def braking(curve: Array, u: float, x: float, limits: Limits, speed: float) -> Array:
     """Progress at each tick from (u, x) to rest, braking hard."""
     # Harder than the motion accelerates, but not so hard that a slow arm lags out of its margin.
-    share = BRAKING_SHARE * speed**1.5
+    most = BRAKING_SHARE * speed**1.5 * limits.acceleration
     grid, slopes, bends, _ = _intervals(curve, u)
     squares = np.zeros(len(grid))
     squares[0] = x
@@ -116,7 +121,7 @@ def braking(curve: Array, u: float, x: float, speed: float) -> Array:
         for j in range(7):
             fall = min(
                 fall,
-                2 * max(share * _ACCELERATION[j] - bends[i, j] * squares[i], 1e-9) / slopes[i, j],
+                2 * max(most[j] - bends[i, j] * squares[i], 1e-9) / slopes[i, j],
             )
         if squares[i] <= fall * (grid[i + 1] - grid[i]):
             grid[i + 1] = grid[i] + squares[i] / fall

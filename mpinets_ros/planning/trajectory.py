@@ -12,7 +12,7 @@ from mpinets_ros.planning.errors import Code
 from mpinets_ros.planning.route import Route
 from mpinets_ros.planning.spline import evaluate
 from mpinets_ros.planning.timing import TICK
-from mpinets_ros.robot.limits import PANDA
+from mpinets_ros.robot.limits import Limits, within_speed
 
 
 class State(Code):
@@ -54,7 +54,7 @@ class TimedCurve:
         """Joint positions at a time, or at each of several."""
         return self.state(t)[0]
 
-    def keeps_to(self, cloud: Cloud, rules: Rules) -> bool:
+    def keeps_to(self, cloud: Cloud, rules: Rules, limits: Limits) -> bool:
         """The last word on a motion: whether all of it is clear, and within the limits.
 
         Differences of the control points bound the derivatives. With accelerations in bounds, a
@@ -63,9 +63,9 @@ class TimedCurve:
         steps = np.diff(self._controls, axis=0)
         q = evaluate(self._controls, np.arange(self._phase, len(self._controls) - 2.5, 0.5))[0]
         return bool(
-            (np.abs(steps) < PANDA.velocity * TICK).all()
-            and (np.abs(np.diff(steps, axis=0)) < PANDA.acceleration * TICK**2).all()
-            and ((q >= PANDA.lower - 2e-6) & (q <= PANDA.upper + 2e-6)).all()
+            within_speed(limits, self._controls[1:], steps / TICK).all()
+            and (np.abs(np.diff(steps, axis=0)) < limits.acceleration * TICK**2).all()
+            and ((q >= limits.lower - 2e-6) & (q <= limits.upper + 2e-6)).all()
             and first_fault(cloud, rules, q) < 0
         )
 
@@ -73,9 +73,10 @@ class TimedCurve:
 class Trajectory(TimedCurve):
     """A whole plan, from rest to rest."""
 
-    def __init__(self, controls: Array, route: Route) -> None:
+    def __init__(self, controls: Array, route: Route, unseen: bool) -> None:
         super().__init__(controls)
         self.route = route
+        self.unseen = unseen  # whether it passes through unseen space, and so goes slowly there
 
     @property
     def source(self) -> str:

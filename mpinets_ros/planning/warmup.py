@@ -3,29 +3,39 @@
 import numpy as np
 
 from mpinets_ros.geometry.cloud import index_cloud
-from mpinets_ros.planning.check import END_MARGIN, rules_between
+from mpinets_ros.geometry.shapes import box, surface_cloud
+from mpinets_ros.geometry.unseen import SHAPE
+from mpinets_ros.planning.check import rules_between
 from mpinets_ros.planning.curve import curves, is_clear
+from mpinets_ros.planning.exposure import slow_rates
+from mpinets_ros.planning.giving_way import moved_points
 from mpinets_ros.planning.goals import find_goals, miss, require_clear_start, within_tolerance
+from mpinets_ros.planning.request import Options, checked_target
 from mpinets_ros.planning.rollouts import rollouts
 from mpinets_ros.planning.search import Search
 from mpinets_ros.planning.timing import braking, fastest
 from mpinets_ros.policy.inference import Weights
 from mpinets_ros.robot.kinematics import tcp_pose
-from mpinets_ros.robot.limits import FINGER_OPEN, READY
+from mpinets_ros.robot.limits import READY, within_speed
 
 
-def warm_up(weights: Weights) -> None:
+def warm_up(weights: Weights, options: Options) -> None:
     """Run each stage once in empty space. It works whatever the weights make of the problem."""
-    cloud, ends = index_cloud(np.empty((0, 3))), np.array([READY, READY + 0.1])
+    cloud = index_cloud(np.empty((0, 3)), unseen=np.zeros(SHAPE, bool))
+    robot, limits, ends = options.robot, options.limits, np.array([READY, READY + 0.1])
     target = tcp_pose(ends[1])
-    require_clear_start(cloud, READY, FINGER_OPEN)
-    goals = find_goals(cloud, READY, target, FINGER_OPEN)
-    find_goals(cloud, READY, ends[1], FINGER_OPEN)
+    require_clear_start(cloud, robot, READY)
+    goals = find_goals(cloud, robot, READY, target)
+    find_goals(cloud, robot, READY, checked_target(ends[1], limits))
     miss(READY, target.matrix)
     within_tolerance(READY, target.matrix)
-    rules = rules_between(cloud, ends, FINGER_OPEN, END_MARGIN)
+    surface_cloud([box((0, 0, 0), (0.1, 0.1, 0.1))])
+    moved_points(cloud.points, cloud.field)
+    within_speed(limits, ends, ends)
+    rules = rules_between(cloud, robot, ends, options.margin)
     next(rollouts(weights, cloud, rules, READY, goals[:1]))
     Search(cloud, rules, READY, goals[:1]).grow(25)
     curve = next(curves(cloud, rules, ends))
     is_clear(cloud, rules, curve)
-    braking(curve, 0.0, fastest(curve, 0.0, 0.0, 1.0)[0, 1], 1.0)
+    progress = fastest(curve, 0.0, 0.0, limits, 1.0, slow_rates(cloud, options, curve))
+    braking(curve, 0.0, progress[0, 1], limits, 1.0)

@@ -4,7 +4,6 @@ import math
 
 from mpinets_ros.compiled import Array, inner
 from mpinets_ros.robot.kinematics import joint_distance
-from mpinets_ros.robot.limits import LOWER, UPPER
 
 STEP = 0.16  # radians: the longest step
 SNAP = 0.08  # radians: a step that ends this near the goal ends on it
@@ -16,7 +15,9 @@ USUAL_SPREAD = 0.22  # the deviation when its output is zero
 
 
 @inner
-def advance(q: Array, goal: Array, correction: Array, last: Array, out: Array) -> bool:
+def advance(
+    q: Array, goal: Array, correction: Array, last: Array, bounds: Array, out: Array
+) -> bool:
     """Step along the straight line plus `correction` into `out`; whether that is the goal.
 
     `last` is set to the step taken, in units of STEP.
@@ -27,7 +28,7 @@ def advance(q: Array, goal: Array, correction: Array, last: Array, out: Array) -
         square += last[j] * last[j]
     scale = STEP / max(math.sqrt(square), 1.0)
     for j in range(7):
-        out[j] = min(max(q[j] + scale * last[j], LOWER[j]), UPPER[j])
+        out[j] = min(max(q[j] + scale * last[j], bounds[0, j]), bounds[1, j])
     arrived = joint_distance(out, goal) < SNAP
     for j in range(7):
         out[j] = goal[j] if arrived else out[j]

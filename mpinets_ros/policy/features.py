@@ -2,16 +2,19 @@
 
 Probes ride on six postures: the present one, the goal, and four on the straight line between.
 Directions are given in link1 or in the hand, so that a problem looks alike at any bearing.
-Changing anything here changes what weights mean: raise FEATURES_VERSION and retrain.
+Released weights depend on all of this. So a new version only appends inputs, which older weights
+ignore.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from mpinets_ros.compiled import Array, Vector, inner, kernel
-from mpinets_ros.geometry.field import FAR, Field, hidden_depth, nearest_point
+from mpinets_ros.geometry.field import FAR, Field, hidden_depth, nearest_surface
 from mpinets_ros.geometry.vectors import (
+    add,
     column,
     dot,
     minus,
@@ -26,19 +29,31 @@ from mpinets_ros.geometry.vectors import (
 )
 from mpinets_ros.robot.kinematics import (
     HAND,
+    TCP,
     add_torque,
     forward,
     joint_distance,
     point_velocity,
     tcp_position,
 )
-from mpinets_ros.robot.limits import FINGER_OPEN, LOWER, UPPER
+from mpinets_ros.robot.limits import FINGER_OPEN, PANDA
 from mpinets_ros.robot.model import SPHERES
 
-FEATURES_VERSION = 1
+FEATURES_VERSION, WIDTHS = 2, {1: 1024, 2: 1152}  # how many inputs each version has
+FEATURES = WIDTHS[FEATURES_VERSION]
 NOW, GOAL, POSTURES = 0, 1, 6
 NEARNESS, AND_HIDDEN, AND_DIRECTION = 1, 2, 5  # how many numbers a probe reports
-OWN_FEATURES = 147  # those that come before the probes'
+# Where the parts begin: the probes on the robot, its limits, what it carries, and that's probes.
+OWN_FEATURES, LIMITS_AT, LOAD_AT, LOAD_PROBES_AT = 147, 1024, 1032, 1046
+_LOWER, _UPPER = PANDA.bounds  # joint positions are scaled by these, whatever the robot
+
+
+class Outline(NamedTuple):
+    """What the policy is told of the robot: these fields of a `Robot`."""
+
+    bounds: Array
+    finger: float
+    load: Array
 
 
 def _spiral(count: int) -> Array:
@@ -67,17 +82,26 @@ def _probes() -> tuple[Array, Array]:
         (GOAL, SPHERES, AND_HIDDEN),
         (GOAL, np.r_[points(tips, HAND), around_hand(28)], AND_DIRECTION),
     ]
-    rows = np.array([[*row, posture, width] for posture, group, width in groups for row in group])
-    places = OWN_FEATURES + np.cumsum(rows[:, 6]) - rows[:, 6]
-    return rows[:, :4].copy(), np.c_[rows[:, [5, 4, 6]], places].astype(np.int32)
+    corners = points(np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1, HAND)
+    on_load = [
+        (NOW, corners, AND_DIRECTION),
+        *[(posture, corners, NEARNESS) for posture in range(GOAL + 1, POSTURES)],
+        (GOAL, corners, AND_HIDDEN),
+    ]
+    parts = []
+    for first, part in (OWN_FEATURES, groups), (LOAD_PROBES_AT, on_load):
+        rows = np.array([[*row, posture, width] for posture, group, width in part for row in group])
+        parts.append(np.c_[rows, first + np.cumsum(rows[:, 6]) - rows[:, 6]])
+    rows = np.vstack(parts)
+    return rows[:, :4].copy(), rows[:, [5, 4, 6, 7]].astype(np.int32)
 
 
 _BALLS, _LAYOUT = _probes()
 PROBES = len(_BALLS)
-MOVING_PROBES = int((_LAYOUT[:, 0] != GOAL).sum())  # the rest stay the same all through a rollout
-FEATURES = -(-int(_LAYOUT[-1, 2:].sum()) // 32) * 32
+_FIRST_CORNER = int((_LAYOUT[:, 3] < LOAD_PROBES_AT).sum())
 _BODY_PROBES = len(SPHERES)
 _GROUP_OF_BODY = np.array([0, 0, 0, 0, 1, 1, 2, 2, 3, 4, 4])
+_TORQUES_AT = np.array([112, 119, 126, 133, 140, LOAD_AT + 7])
 
 
 @inner
@@ -105,14 +129,27 @@ def place(
 
 
 @inner
-def sense(probe: int, field: Field, frames: Array, out: Array) -> None:
+def _position(probe: int, load: Array) -> Vector:
+    """In the frame of the probe's body."""
+    x, y, z = vector(_BALLS[probe])
+    if probe < _FIRST_CORNER:
+        return x, y, z
+    return add(vector(load[0]), (x * load[1, 0], y * load[1, 1], z * load[1, 2] + TCP), 1.0)
+
+
+@inner
+def sense(probe: int, field: Field, load: Array, frames: Array, out: Array) -> None:
     """Write one probe's features. All are zero in open space that the camera sees."""
     posture = _LAYOUT[probe, 0]
     body = _LAYOUT[probe, 1]
     width = _LAYOUT[probe, 2]
     at = _LAYOUT[probe, 3]
-    point, radius = to_parent(frames[posture, body], vector(_BALLS[probe])), _BALLS[probe, 3]
-    away = minus(point, nearest_point(field, point, width > NEARNESS))
+    if probe >= _FIRST_CORNER and load[1, 0] == 0:
+        for k in range(width):
+            out[at + k] = 0.0
+        return
+    point, radius = to_parent(frames[posture, body], _position(probe, load)), _BALLS[probe, 3]
+    away = nearest_surface(field, point, width > NEARNESS)
     distance = norm(away)
     out[at] = nearness = 0.0
     if distance < FAR:
@@ -126,12 +163,14 @@ def sense(probe: int, field: Field, frames: Array, out: Array) -> None:
 
 @inner
 def describe(
-    q: Array, goal: Array, last: Array, finger: float, field: Field, frames: Array, out: Array
+    q: Array, goal: Array, last: Array, robot: Outline, field: Field, frames: Array, out: Array
 ) -> None:
-    """Write the first OWN_FEATURES, after the probes'. `last` is the previous action."""
+    """Write the other features, after the probes'. `last` is the previous action."""
     now, end, distance = frames[NOW], frames[GOAL], joint_distance(q, goal)
     for j in range(7):
-        to_go, middle, half = goal[j] - q[j], (UPPER[j] + LOWER[j]) / 2, (UPPER[j] - LOWER[j]) / 2
+        to_go, half = goal[j] - q[j], (_UPPER[j] - _LOWER[j]) / 2
+        middle, lower, upper = _LOWER[j] + half, robot.bounds[0, j], robot.bounds[1, j]
+        out[LIMITS_AT + j] = max(q[j] - upper + 0.5, 0.0) * 2 - max(lower - q[j] + 0.5, 0.0) * 2
         angle = q[j] if j > 0 else to_go
         out[j], out[7 + j] = (q[j] - middle) / half, (goal[j] - middle) / half
         out[14 + j], out[21 + j] = to_go / 2, 2 * to_go / (distance + 1e-3)
@@ -139,7 +178,7 @@ def describe(
         out[42 + j], out[49 + j] = math.sin(angle), math.cos(angle)
         out[56 + j] = 2 * dot(point_velocity(now, j, tcp_position(now)), column(now[HAND], 2))
     out[63], out[64] = distance / 3, 0.3 / (distance + 0.3)
-    out[65], out[66] = finger / FINGER_OPEN, field.camera[3]
+    out[65], out[66] = robot.finger / FINGER_OPEN, field.camera[3]
     camera = to_local(now[1], vector(field.camera))
     store(out, 67, scaled(camera, field.camera[3] / (norm(camera) + 0.1)))
     for posture in (NOW, GOAL):
@@ -153,18 +192,28 @@ def describe(
         store(out, at + 15, _squashed_vector(unrotate(body[HAND], offset)))
     store(out, 106, unrotate(now[HAND], column(end[HAND], 1)))
     store(out, 109, unrotate(now[HAND], column(end[HAND], 2)))
+    out[LIMITS_AT + 7], out[LOAD_AT] = robot.bounds[0, 5] > _LOWER[5] + 0.1, robot.load[1, 0] > 0
+    store(out, LOAD_AT + 1, scaled(vector(robot.load[0]), 10.0))
+    store(out, LOAD_AT + 4, scaled(vector(robot.load[1]), 10.0))
+    _push_away(robot.load, now, out)
 
-    # For each of five parts of the arm, the joint motion that takes it away from what is near.
-    for k in range(112, OWN_FEATURES):
-        out[k] = 0.0
-    for probe in range(_BODY_PROBES):
+
+@inner
+def _push_away(load: Array, now: Array, out: Array) -> None:
+    """For five parts of the arm and the load: the joint motion that takes it from what is near."""
+    for part in range(len(_TORQUES_AT)):
+        for j in range(7):
+            out[_TORQUES_AT[part] + j] = 0.0
+    for k in range(_BODY_PROBES + 8):
+        probe = k if k < _BODY_PROBES else _FIRST_CORNER + k - _BODY_PROBES
         link, at = _LAYOUT[probe, 1], _LAYOUT[probe, 3]
         away = rotate(now[HAND if link >= HAND else 1], vector(out[at + 2 :]))
-        point = to_parent(now[link], vector(_BALLS[probe]))
-        torque = out[112 + 7 * _GROUP_OF_BODY[link] :]
+        point = to_parent(now[link], _position(probe, load))
+        torque = out[_TORQUES_AT[_GROUP_OF_BODY[link] if k < _BODY_PROBES else 5] :]
         add_torque(now, link, point, scaled(away, out[at] * out[at]), torque)
-    for k in range(112, OWN_FEATURES):
-        out[k] = 2 * out[k] / (abs(out[k]) + 0.5)
+    for part in range(len(_TORQUES_AT)):
+        for k in range(_TORQUES_AT[part], _TORQUES_AT[part] + 7):
+            out[k] = 2 * out[k] / (abs(out[k]) + 0.5)
 
 
 @kernel
@@ -172,7 +221,7 @@ def observe(
     q: Array,
     goal: Array,
     last: Array,
-    finger: float,
+    robot: Outline,
     field: Field,
     new_goal: bool,
     frames: Array,
@@ -180,7 +229,8 @@ def observe(
 ) -> None:
     """Fill `out` (FEATURES,). Unless `new_goal`, it keeps the goal's probes from the last call."""
     for posture in range(POSTURES):
-        place(posture, q, goal, finger, out, frames)  # `describe` overwrites this scratch
-    for probe in range(PROBES if new_goal else MOVING_PROBES):
-        sense(probe, field, frames, out)
-    describe(q, goal, last, finger, field, frames, out)
+        place(posture, q, goal, robot.finger, out, frames)  # `describe` overwrites this scratch
+    for probe in range(PROBES):
+        if new_goal or _LAYOUT[probe, 0] != GOAL:
+            sense(probe, field, robot.load, frames, out)
+    describe(q, goal, last, robot, field, frames, out)

@@ -13,7 +13,7 @@ import numpy as np
 from mpinets_ros.compiled import DATA, Array, compiled, inner
 from mpinets_ros.formats.tensors import read_tensors
 from mpinets_ros.policy.action import OUTPUTS
-from mpinets_ros.policy.features import FEATURES, FEATURES_VERSION
+from mpinets_ros.policy.features import FEATURES, WIDTHS
 
 SHIPPED = DATA / "policy.safetensors"
 NORM_EPSILON = 1e-6
@@ -109,16 +109,24 @@ def _quantised(arrays: dict[str, Array]) -> Weights:
     return Weights(layers[0], np.stack(layers[1:-1]), layers[-1], scales, biases)
 
 
+def widened(stem: Array) -> Array:
+    """First-layer weights for any version of the inputs, as weights for the present one."""
+    if stem.shape[-1] not in WIDTHS.values():
+        raise ValueError(f"its first layer takes {stem.shape[-1]} inputs")
+    return np.pad(stem, [(0, 0)] * (stem.ndim - 1) + [(0, FEATURES - stem.shape[-1])])
+
+
 def load_weights(path: Path) -> Weights:
     """Read a policy file, and refuse it unless it gives the output that was stored with it."""
     arrays, notes = read_tensors(path, "policy")
-    if notes.get("features") != FEATURES_VERSION:
+    if notes.get("features") not in list(WIDTHS):
         raise ValueError(
-            f"{path} expects input version {notes.get('features')}, not {FEATURES_VERSION}"
+            f"{path} expects input version {notes.get('features')}, not 1 to {max(WIDTHS)}"
         )
     try:
+        arrays["stem.weight"] = widened(arrays["stem.weight"])
         weights, expected = _quantised(arrays), arrays["sample_output"].reshape(OUTPUTS)
-    except (KeyError, TypeError, ValueError) as error:
+    except (IndexError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} has a missing or damaged array: {error}") from None
     if not np.allclose(infer(weights, sample_input()), expected, rtol=0, atol=5e-3):
         raise ValueError(

@@ -1,35 +1,68 @@
-"""The gap between one body of the robot and every point of a cloud."""
+"""The gap between one body of the robot and every point and wall of a cloud."""
 
 import math
 
 from mpinets_ros.compiled import Array, Vector, inner
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.field import CELL, ORIGIN, SLOT_BITS, cell_at, corner_cell
-from mpinets_ros.geometry.vectors import add, dot, minus, rotate, to_local
-from mpinets_ros.robot.hulls import box_distance, centre, extent, hull_distance
-from mpinets_ros.robot.model import RADII
+from mpinets_ros.geometry.shapes import signed_distance
+from mpinets_ros.geometry.vectors import add, dot, minus, rotate, scaled, to_local, unit
+from mpinets_ros.robot.hulls import (
+    box_distance,
+    centre,
+    extent,
+    furthest_vertex,
+    hull_distance,
+    radius,
+)
+from mpinets_ros.robot.kinematics import BODIES, HAND
 
 _HALF_DIAGONAL = CELL * math.sqrt(3) / 2
+Gap = tuple[float, Vector, Vector]  # signed; the nearest point; the body's outward normal there
 
 
 @inner
 def _facing_plane(frame: Array, body: int, point: Vector) -> tuple[float, Vector]:
+    if body >= BODIES:
+        return signed_distance(frame, point)
     distance, normal = hull_distance(body, to_local(frame, point))
     return distance, rotate(frame, normal)
 
 
 @inner
-def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float) -> tuple[float, Vector, Vector]:
-    """The signed gap, at most `cap`; the nearest point; and the body's outward normal there.
+def _may_touch(touch: Array, body: int, point: Vector) -> bool:
+    for region in range(len(touch) if HAND < body < BODIES else 0):
+        if signed_distance(touch[region], point)[0] <= 0:
+            return True
+    return False
+
+
+@inner
+def _wall_gap(walls: Array, frames: Array, body: int, middle: Vector, cap: float) -> Gap:
+    best, contact, outward = cap, middle, (0.0, 0.0, 1.0)
+    for axis in range(3):
+        for side in range(2):
+            sign = 2.0 * side - 1
+            if (walls[side, axis] - middle[axis]) * sign - radius(frames, body) < best:
+                vertex = furthest_vertex(frames, body, scaled(unit(axis), sign))
+                gap = (walls[side, axis] - vertex[axis]) * sign
+                if gap < best:
+                    best, contact, outward = gap, vertex, scaled(unit(axis), sign)
+    return best, contact, outward
+
+
+@inner
+def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float, touch: Array) -> Gap:
+    """At most `cap`. For a finger, the points in the regions `touch` do not count.
 
     No point is nearer to a convex body than to one of its planes. So the plane that faces a cell
     rules out most of its octants, and the plane that faces an octant most of its points.
     """
     frame, middle = frames[body], centre(frames, body)
-    best, contact, outward = cap, middle, (0.0, 0.0, 1.0)
+    best, contact, outward = _wall_gap(cloud.field.walls, frames, body, middle, cap)
     x, y, z = corner_cell(middle, 0.0)
     cells_away = math.sqrt(min(cloud.field.nearest[cell_at(x, y, z)] >> SLOT_BITS, 64))
-    if cells_away * CELL - 2 * _HALF_DIAGONAL - RADII[body] >= cap:
+    if cells_away * CELL - 2 * _HALF_DIAGONAL - radius(frames, body) >= cap:
         return best, contact, outward
     half = (
         cap + extent(frames, body, (1.0, 0.0, 0.0)),
@@ -44,7 +77,8 @@ def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float) -> tuple[float
                 if slot >> SLOT_BITS:
                     continue
                 cell = add(ORIGIN, (x + 0.5, y + 0.5, z + 0.5), CELL)
-                if box_distance(body, to_local(frame, cell)) - _HALF_DIAGONAL >= best:
+                rough = box_distance(body, to_local(frame, cell)) if body < BODIES else -math.inf
+                if rough - _HALF_DIAGONAL >= best:
                     continue
                 to_cell, facing = _facing_plane(frame, body, cell)
                 corner = (abs(facing[0]) + abs(facing[1]) + abs(facing[2])) * CELL / 4
@@ -64,6 +98,6 @@ def cloud_gap(cloud: Cloud, frames: Array, body: int, cap: float) -> tuple[float
                         if offset + dot(normal, point) < best:
                             distance, normal = _facing_plane(frame, body, point)
                             offset = distance - dot(normal, point)
-                            if distance < best:
+                            if distance < best and not _may_touch(touch, body, point):
                                 best, contact, outward = distance, point, normal
     return best, contact, outward

@@ -1,6 +1,7 @@
 """Distances from the robot's convex bodies to points, to shapes and to each other.
 
-Every distance is a lower bound on the distance from the real mesh.
+Every distance is a lower bound on the distance from the real mesh. A body from BODIES on is a
+carried shape, which `frames` holds whole.
 """
 
 import math
@@ -11,6 +12,7 @@ from mpinets_ros.compiled import Array, Vector, compiled, inner
 from mpinets_ros.geometry.convex import gap_function
 from mpinets_ros.geometry.shapes import signed_distance, support
 from mpinets_ros.geometry.vectors import (
+    column,
     dot,
     minus,
     norm,
@@ -29,7 +31,25 @@ _INDEX = 255  # ...with the index in the low byte, so that one vectorised maximu
 
 @inner
 def centre(frames: Array, body: int) -> Vector:
+    if body >= BODIES:
+        return column(frames[body], 3)
     return to_parent(frames[body], vector(CENTRES[body]))
+
+
+@inner
+def radius(frames: Array, body: int) -> float:
+    return norm(vector(frames[body, 3])) if body >= BODIES else float(RADII[body])
+
+
+@inner
+def moved(frames: Array, before: Array, body: int) -> float:
+    """The furthest that any point of a body is from where it was."""
+    square = 0.0
+    for i in range(3):
+        for k in range(3):
+            square += (frames[body, i, k] - before[body, i, k]) ** 2
+    shift = norm(minus(centre(frames, body), centre(before, body)))
+    return shift + radius(frames, body) * math.sqrt(square / 2)
 
 
 @inner
@@ -44,8 +64,8 @@ def box_distance(body: int, local: Vector) -> float:
 def extent(frames: Array, body: int, direction: Vector) -> float:
     """A cheap upper bound on how far a body reaches from its centre along a unit direction."""
     x, y, z = unrotate(frames[body], direction)
-    boxed = dot((abs(x), abs(y), abs(z)), vector(HALF_EXTENTS[body]))
-    return float(min(boxed, RADII[body]))
+    half = vector(frames[body, 3]) if body >= BODIES else vector(HALF_EXTENTS[body])
+    return min(dot((abs(x), abs(y), abs(z)), half), radius(frames, body))
 
 
 @inner
@@ -66,6 +86,8 @@ def hull_distance(body: int, local: Vector) -> tuple[float, Vector]:
 
 @inner
 def furthest_vertex(frames: Array, body: int, direction: Vector) -> Vector:
+    if body >= BODIES:
+        return support(frames[body], direction)
     local = unrotate(frames[body], direction)
     vertices = VERTICES[body]  # named once: each mention is a copy in a GPU's constant memory
     x, y, z = np.float32(local[0]), np.float32(local[1]), np.float32(local[2])

@@ -17,7 +17,6 @@ from mpinets_ros.robot.kinematics import (
     point_velocity,
     tcp_position,
 )
-from mpinets_ros.robot.limits import LOWER, UPPER
 from mpinets_ros.robot.model import REACH
 
 # From the elbow to the shoulder and to the wrist: lengths, and angles in link4 at joint 4 = 0.
@@ -32,15 +31,15 @@ def _unturned(x: Vector, y: Vector, angle: float) -> tuple[Vector, Vector]:
 
 
 @inner
-def _wrapped(angle: float, joint: int) -> float:
+def _wrapped(angle: float, lower: float) -> float:
     """The angle, give or take whole turns, from the joint's lower limit up."""
-    return float(LOWER[joint] + (angle - LOWER[joint]) % (2 * math.pi))
+    return float(lower + (angle - lower) % (2 * math.pi))
 
 
 @inner
-def solve_with_joint7(tcp: Array, q7: float, out: Array, count: int) -> int:
-    """Write up to eight solutions within the limits to `out` from row `count`; the new count."""
-    z7 = column(tcp, 2)
+def solve_with_joint7(tcp: Array, q7: float, bounds: Array, out: Array, count: int) -> int:
+    """Write up to eight solutions within `bounds` to `out` from row `count`; the new count."""
+    z7, lower, upper = column(tcp, 2), bounds[0], bounds[1]
     x6, z6 = _unturned(column(tcp, 0), column(tcp, 1), q7 - math.pi / 4)
     y6 = scaled(z7, -1.0)
     wrist = add(add(column(tcp, 3), z7, -FLANGE - TCP), x6, -DH[6, 0])
@@ -50,26 +49,26 @@ def solve_with_joint7(tcp: Array, q7: float, out: Array, count: int) -> int:
         return count
     for branch in range(4):
         elbow = math.acos(cos_elbow) * (1 if branch < 2 else -1)
-        q4 = _wrapped(_TO_SHOULDER - _TO_WRIST - elbow, 3)
+        q4 = _wrapped(_TO_SHOULDER - _TO_WRIST - elbow, lower[3])
         # `back` in link4, which has no z.
         across = _UPPER_ARM * math.cos(_TO_SHOULDER - q4) - DH[4, 0]
         along = _UPPER_ARM * math.sin(_TO_SHOULDER - q4) - DH[4, 1]
-        if q4 > UPPER[3] or not abs(dot(back, z6)) < abs(across):
+        if q4 > upper[3] or not abs(dot(back, z6)) < abs(across):
             continue
         q5 = math.asin(dot(back, z6) / across)
-        q5 = _wrapped(math.pi - q5 if branch & 1 else q5, 4)
+        q5 = _wrapped(math.pi - q5 if branch & 1 else q5, lower[4])
         q6 = math.atan2(along, across * math.cos(q5)) - math.atan2(dot(back, y6), dot(back, x6))
-        q6 = _wrapped(q6, 5)
-        if q5 > UPPER[4] or q6 > UPPER[5]:
+        q6 = _wrapped(q6, lower[5])
+        if q5 > upper[4] or q6 > upper[5]:
             continue
         x5, z5 = _unturned(x6, y6, q6)
         x3, z3 = _unturned(_unturned(x5, scaled(z6, -1.0), q5)[0], z5, q4)
         for side in (1.0, -1.0):
-            q1 = _wrapped(math.atan2(side * z3[1], side * z3[0]), 0)
+            q1 = _wrapped(math.atan2(side * z3[1], side * z3[0]), lower[0])
             q2 = side * math.acos(min(max(z3[2], -1.0), 1.0))
             z2 = -math.sin(q1), math.cos(q1), 0.0
-            q3 = _wrapped(math.atan2(dot(x3, z2), dot(x3, cross(z2, z3))), 2)
-            if q1 <= UPPER[0] and abs(q2) <= UPPER[1] and q3 <= UPPER[2]:
+            q3 = _wrapped(math.atan2(dot(x3, z2), dot(x3, cross(z2, z3))), lower[2])
+            if q1 <= upper[0] and abs(q2) <= upper[1] and q3 <= upper[2]:
                 store(out[count], 0, (q1, q2, q3))
                 store(out[count], 3, (q4, q5, q6))
                 out[count, 6] = q7
@@ -78,12 +77,12 @@ def solve_with_joint7(tcp: Array, q7: float, out: Array, count: int) -> int:
 
 
 @compiled
-def all_solutions(tcp: Array, values: int, phase: float) -> Array:
+def all_solutions(tcp: Array, values: int, phase: float, bounds: Array) -> Array:
     """(n, 7): every solution at so many even values of joint 7, shifted by `phase` of a spacing."""
     out, count = np.empty((8 * values, 7)), 0
     for k in range(values):
-        q7 = LOWER[6] + (UPPER[6] - LOWER[6]) * (k + phase) / values
-        count = solve_with_joint7(tcp, q7, out, count)
+        q7 = bounds[0, 6] + (bounds[1, 6] - bounds[0, 6]) * (k + phase) / values
+        count = solve_with_joint7(tcp, q7, bounds, out, count)
     return out[:count]
 
 
@@ -100,10 +99,10 @@ def pose_error(frames: Array, tcp: Array) -> tuple[Vector, Vector]:
 
 
 @compiled
-def newton(q: Array, tcp: Array, steps: int) -> bool:
-    """Move `q` by least-norm steps within the limits; whether it got to `tcp` exactly."""
+def newton(q: Array, tcp: Array, steps: int, bounds: Array) -> bool:
+    """Move `q` by least-norm steps within `bounds`; whether it got to `tcp` exactly."""
     frames, jacobian, error = np.empty((BODIES, 3, 4)), np.empty((7, 6)), np.empty(6)
-    damping = np.eye(6)
+    damping, lower, upper = np.eye(6), bounds[0], bounds[1]
     for _ in range(steps):
         forward(q, 0.0, frames)
         move, turn = pose_error(frames, tcp)
@@ -117,10 +116,10 @@ def newton(q: Array, tcp: Array, steps: int) -> bool:
             store(jacobian[j], 0, point_velocity(frames, j, tcp_position(frames)))
             store(jacobian[j], 3, column(frames[j + 1], 2))
             push = jacobian[j] @ error
-            if (q[j] <= LOWER[j] and push < 0) or (q[j] >= UPPER[j] and push > 0):
+            if (q[j] <= lower[j] and push < 0) or (q[j] >= upper[j] and push > 0):
                 jacobian[j] = 0
         square = jacobian.T @ jacobian + (1e-9 + 0.05 * (error @ error)) * damping
         step = jacobian @ np.linalg.solve(square, error)
         for j in range(7):
-            q[j] = min(max(q[j] + step[j], LOWER[j]), UPPER[j])
+            q[j] = min(max(q[j] + step[j], lower[j]), upper[j])
     return False

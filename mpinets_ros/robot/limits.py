@@ -1,4 +1,4 @@
-"""Joint limits, from Franka's control parameters."""
+"""Joint limits, from Franka's control parameters. The Panda and the FR3 differ in nothing else."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mpinets_ros.compiled import Array, compiled
+
+# The robot faults on reaching a limit, and overshoots its reference a little: plans stay inside.
+LIMIT_MARGIN = 0.01
 
 
 class Limits(NamedTuple):
@@ -19,6 +22,11 @@ class Limits(NamedTuple):
     # (3, 7). Towards a position limit that is `room` away, an FR3 allows a speed of only
     # sqrt(taper[0] * (room + taper[1])) - taper[2].
     taper: Array
+
+    @property
+    def bounds(self) -> Array:
+        """(2, 7): the range that plans keep to."""
+        return np.array([self.lower + LIMIT_MARGIN, self.upper - LIMIT_MARGIN])
 
 
 PANDA = Limits(
@@ -44,13 +52,9 @@ FR3 = Limits(
     ),
 )
 LIMITS = {"panda": PANDA, "fr3": FR3}
-HAND_SPEED, HAND_TURN_RATE = 1.7, 2.5  # metres and radians a second
+HAND_SPEED, HAND_TURN_RATE = 1.7, 2.5  # metres and radians a second; the FR3 allows no less
 READY = np.array([0, -1, 0, -3, 0, 2, 1]) * np.pi / 4
 FINGER_OPEN = 0.04  # metres that each finger slides
-
-# The robot faults on reaching a limit, and overshoots its reference a little: plans stay inside.
-LIMIT_MARGIN = 0.01
-LOWER, UPPER = PANDA.lower + LIMIT_MARGIN, PANDA.upper - LIMIT_MARGIN
 
 
 @compiled

@@ -4,11 +4,17 @@ from pydantic import Field, model_validator
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.formats.schema import Length, Name, Quaternion, Section, Triple
-from mpinets_ros.geometry.shapes import UPRIGHT, box, cylinder, farthest
+from mpinets_ros.geometry.shapes import (  # noqa: F401
+    CARRIED_REACH,
+    MOST_CARRIED,
+    UPRIGHT,
+    box,
+    checked_carried,
+    cylinder,
+    farthest,
+)
 
 LARGEST = 20.0  # metres; a length beyond it is in some other unit
-MOST_CARRIED = 16  # shapes that move with the hand
-CARRIED_REACH = 1.0  # metres from the TCP within which they lie
 
 
 class Solid(Section):
@@ -53,11 +59,9 @@ class Workspace(Section):
 class CellSettings(Section):
     workspace: Workspace = Workspace()
     obstacles: dict[Name, Solid] = Field(default={})  # in the base frame
-    attached: dict[Name, Solid] = Field(default={}, max_length=MOST_CARRIED)  # in the TCP's
+    attached: dict[Name, Solid] = Field(default={})  # in the TCP's
 
     @model_validator(mode="after")
     def _attached_near_the_hand(self) -> "CellSettings":
-        for name, solid in self.attached.items():
-            if farthest(solid.shape) > CARRIED_REACH:
-                raise ValueError(f"attached.{name} must lie within {CARRIED_REACH:g} m of the TCP")
+        checked_carried([solid.shape for solid in self.attached.values()])
         return self
