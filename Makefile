@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# Mesa renders the simulated depth camera with no GPU and no display.
-SYSTEM := libegl1 libegl-mesa0 libgl1 libglx-mesa0 libgl1-mesa-dri libopengl0
+GAZEBO ?= .gazebo
+# Mesa draws pictures with no GPU and no display. The rest is for pyrealsense2 and Open3D.
+SYSTEM := libegl1 libegl-mesa0 libgl1 libglx-mesa0 libgl1-mesa-dri libopengl0 \
+	libusb-1.0-0 libudev1 libx11-6 libidn2-0
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(AS_ROOT) apt-get update -qq && \
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
@@ -10,13 +12,16 @@ APT_INSTALL := $(AS_ROOT) apt-get update -qq && \
 RUN := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u ROS_DISTRO \
 	-u _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint system
+.PHONY: demo test test-gazebo lint system
 
 demo: $(VENV)/demo.done | system
 	$(RUN) $(BIN)/mpinets demo $(ARGS)
 
 test: $(VENV)/train.done | system
 	$(RUN) $(BIN)/pytest $(ARGS)
+
+test-gazebo: $(VENV)/train.done $(GAZEBO)/bin/gz | system
+	$(RUN) micromamba run -p $(abspath $(GAZEBO)) $(abspath $(BIN))/pytest -rP test/gazebo_closed_loop.py
 
 lint: $(VENV)/train.done
 	$(RUN) $(BIN)/ruff check .
@@ -46,3 +51,11 @@ $(VENV)/demo.done: setup.py | $(BIN)/pip
 $(VENV)/train.done: $(VENV)/demo.done
 	$(RUN) $(BIN)/pip install --disable-pip-version-check -q torch==2.13.0 -e ".[demo,train,dev]"
 	touch $@
+
+# The virtual environment's interpreter loads Gazebo's bindings, so their versions must match.
+$(GAZEBO)/bin/gz: | $(BIN)/pip
+	@command -v micromamba >/dev/null || { echo "This needs micromamba."; exit 1; }
+	micromamba create -y -p $(abspath $(GAZEBO)) --override-channels -c conda-forge \
+		gz-sim=10 gz-tools gz-transport-python gz-msgs-python \
+		python=$$($(BIN)/python -c 'import sys; print(*sys.version_info[:2], sep=".")')
+	touch $(GAZEBO)/COLCON_IGNORE

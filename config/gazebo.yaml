@@ -6,6 +6,7 @@ perception:
   calibration: simulated_camera.yaml
 
 policy:
+  unseen_space: free
   mode: closed_loop
   auto_execute: true  # nothing real can move
   planning_time: 5  # this is wall time, on a computer that also simulates

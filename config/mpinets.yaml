@@ -22,7 +22,7 @@ cell:
   attached: {}
 
 perception:
-  calibration: ""  # required: a file like simulated_camera.yaml
+  calibration: ""  # required: a file (docs/perception.md lists the kinds), or `tf`
   depth_topic: /camera/camera/depth/image_rect_raw  # rectified 16UC1, mono16 or 32FC1
   camera_info_topic: /camera/camera/depth/camera_info
   points_topic: ""  # a PointCloud2 in the optical frame; if set, it replaces the two above
@@ -32,16 +32,29 @@ perception:
   # a surface that has never been seen from further off is invisible within it.
   robot_padding: 0.03
   forget_after: 30  # how long a point is remembered where the camera has no reading at all
+  check_calibration: true  # hold the arm when the camera does not see it where it should be
+  # Up to four more, each with any of the keys from `calibration` to `min_valid_fraction`.
+  #   wrist: {calibration: wrist.calib, depth_topic: /wrist/depth, camera_info_topic: /wrist/info}
+  cameras: {}
 
 policy:
-  # These five can be set while the node runs, and are read when a goal is accepted.
+  # These ten can be set while the node runs, and are read when a goal is accepted.
   mode: open_loop  # plan once and wait if the path is blocked; closed_loop replans on every frame
   auto_execute: false  # true moves the arm as soon as a goal is planned, with no call to `execute`
   speed: 0.25  # share of the joint speed limits; acceleration scales with its square
   margin: 0.015  # kept from the cloud; it tapers to 4 mm at the start and at the goal
   wait_timeout: 10  # a goal fails once it has waited this long, in all, for its way to clear
+  # Space that no camera has seen. ask: only a previewed goal may cross it, at 5 cm/s.
+  # slow: any goal may. free: it counts as empty.
+  unseen_space: ask
+  give_way: false  # in closed loop, stay active at the target and back off from what comes near
+  # A straight last and first move: a length along the hand's axis, or a vector in the base frame.
+  approach: 0
+  retreat: 0
+  touch: [0, 0, 0, 0, 0, 0]  # a box that only the fingers may touch: centre, size, any quaternion
 
   controller_topic: /panda_arm_controller/joint_trajectory
+  validate_plans: false  # wait for a verdict on each plan, as the moveit node gives
   weights: ""  # a policy of your own; empty for the shipped one
   fallback: true  # search for a path when the policy finds none
   planning_time: 0.8  # after this long, planning gives up with no_path
@@ -50,4 +63,9 @@ policy:
   max_cloud_age: 0.25  # since capture; with anything older the arm brakes and holds
   max_joint_age: 0.1
   sensor_timeout: 2  # a hold this long ends the goal
-  max_tracking_error: 0.015  # between any part of the arm and where it was sent; ends the goal
+  max_tracking_error: 0.015  # between any part of the arm and where it was sent; at most `margin`
+
+realsense:  # the package's own camera node
+  serial: ""  # needed only if several cameras are plugged in
+  name: camera  # its topics are /camera/NAME/depth/..., and its frames NAME_link and so on
+  profile: ""  # such as 1280x720x30; empty for the nearest to 848x480x30 that the camera has

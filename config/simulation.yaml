@@ -7,6 +7,7 @@ perception:
 
 policy:
   auto_execute: true  # nothing real can move
+  unseen_space: free
   planning_time: 5  # this is wall time, on a computer that also simulates
 
 simulator:

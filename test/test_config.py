@@ -72,6 +72,15 @@ def test_named_files_are_relative_to_the_config(saved, tmp_path):
         ("format_version: 1\npolicy: {margin: .nan}", "policy.margin"),
         ("format_version: 1\npolicy: {mode: closed}", "'open_loop' or 'closed_loop'"),
         ("format_version: 1\npolicy: {speed: 0.1}\npolicy: {margin: 0.02}", "line 3.*'policy'"),
+        ("format_version: 1\npolicy: {approach: 10}", "at most 0.5 metres"),
+        ("format_version: 1\npolicy: {touch: [0.5, 0, 0.1]}", "touch must be a centre"),
+        ("format_version: 1\npolicy: {give_way: true}", "needs mode: closed_loop"),
+        ("format_version: 1\npolicy: {validate_plans: true, mode: closed_loop}", "open_loop"),
+        ("format_version: 1\ncell: {workspace: {low: [0.2, -1, 0]}}", "hold the shoulder"),
+        (
+            "format_version: 1\ncell: {attached: {cam: {center: [0, 0, 0], size: [30, 90, 25]}}}",
+            "cell.attached.cam: lengths must be in metres",
+        ),
         ("format_version: 2", "format_version"),
         ("policy: {}", "format_version"),
         ("", "mapping"),
@@ -91,7 +100,6 @@ def test_a_bad_config_is_refused_by_name(saved, text, message):
         ("[1, 0.5, 1]", "[1000, 500, 1000]", "metres"),
         ("[0, 1, 0, 0]", "[0, 2, 0, 0]", "length 1"),
         ("[0, 1, 0, 0]", "[0, 1, 0]", "quaternion_xyzw"),
-        ("panda_link0", "panda_hand", "parent_frame must be 'panda_link0'"),
     ],
 )
 def test_a_bad_calibration_is_refused_by_name(saved, old, new, message):

@@ -148,7 +148,6 @@ def test_objects_are_added_replaced_and_deleted():
 @pytest.mark.parametrize(
     ("message", "words"),
     [
-        (marker("panda_hand"), "carried"),
         (marker("map"), "not 'map'"),
         (marker(size=200.0), "metres"),
         (marker(size=float("nan")), "scale"),

@@ -5,7 +5,9 @@ import sys
 import typer
 
 from mpinets_ros.cli.demo import demo
+from mpinets_ros.cli.latency import latency
 from mpinets_ros.cli.learn import generate, train
+from mpinets_ros.cli.soak import soak
 
 app = typer.Typer(
     help="Reach any pose with a Franka Panda, from a depth camera, on a CPU.",
@@ -13,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, generate, train):
+for command in (demo, soak, latency, generate, train):
     app.command()(command)
 
 

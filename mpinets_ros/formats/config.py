@@ -33,7 +33,7 @@ class Config(Section):
         return checked(Config, values, "settings")
 
 
-_FILE_KEYS = "calibration", "weights", "scene", "camera_bag", "recording"  # at any depth
+_FILE_KEYS = "calibration", "weights", "scene", "camera_bag", "recording", "srdf"  # at any depth
 
 
 def read_config(path: Path | str) -> Config:

@@ -1,13 +1,12 @@
 """Goals, statuses, paths and trajectories, to and from their ROS messages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -16,7 +15,6 @@ from mpinets_ros.compiled import Array
 from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.arrays import finite_vector
 from mpinets_ros.geometry.pose import Pose
-from mpinets_ros.robot.kinematics import tcp_pose
 from mpinets_ros.ros.status import State, Status
 
 _LEVELS = {
@@ -57,15 +55,22 @@ def pose_message(pose: Pose, stamped: Header) -> PoseStamped:
     return message
 
 
-def read_goal(message: PoseStamped | JointState, robot: RobotSettings) -> Pose | Array:
-    """The target of a pose goal or a joint goal. Raises ValueError if it is malformed."""
+def read_goal(
+    message: PoseStamped | JointState,
+    robot: RobotSettings,
+    locate: Callable[[str], Array] | None = None,
+) -> Pose | Array:
+    """The target of a pose goal or a joint goal. Raises ValueError if it is malformed.
+
+    `locate` gives the 4x4 pose of any other frame than the base's.
+    """
     if isinstance(message, PoseStamped):
-        if message.header.frame_id != robot.base_frame:
-            raise ValueError(
-                f"the goal must be in the frame '{robot.base_frame}', "
-                f"not '{message.header.frame_id}'"
-            )
-        return read_pose(message.pose)
+        frame, pose = message.header.frame_id, read_pose(message.pose)
+        if frame == robot.base_frame:
+            return pose
+        if not (frame and locate):
+            raise ValueError(f"the goal must be in the frame '{robot.base_frame}', not '{frame}'")
+        return Pose.from_matrix(locate(frame) @ pose.matrix)
     positions = dict(zip(message.name, message.position))
     if not len(positions) == len(message.name) == len(message.position):
         raise ValueError("a joint goal needs one position for each name, and each name once")
@@ -98,11 +103,6 @@ def read_status(message: DiagnosticStatus) -> Status:
         values["goal_id"],
         values["source"],
     )
-
-
-def path_message(configurations: Array, stamped: Header) -> Path:
-    """The way of the TCP through (n, 7) configurations."""
-    return Path(header=stamped, poses=[pose_message(tcp_pose(q), stamped) for q in configurations])
 
 
 def trajectory_message(

@@ -4,27 +4,33 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.duration import Duration
-from sensor_msgs.msg import JointState, PointCloud2
+from sensor_msgs.msg import Image, JointState, PointCloud2
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import MarkerArray
 
 from mpinets_ros import Planner
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.settings.policy import PolicySettings
+from mpinets_ros.formats.settings.policy import PER_GOAL, PolicySettings
+from mpinets_ros.geometry.shapes import checked_shapes
 from mpinets_ros.perception.fault import Fault
+from mpinets_ros.planning.trajectory import Trajectory
 from mpinets_ros.ros import messages
 from mpinets_ros.ros.clock import live_clock
-from mpinets_ros.ros.clouds import read_observation
+from mpinets_ros.ros.clouds import read_observation, read_unseen
+from mpinets_ros.ros.goal_frames import GoalFrames
 from mpinets_ros.ros.inputs import Inputs
 from mpinets_ros.ros.isolation import CONTROLLER_TOPIC
 from mpinets_ros.ros.node import EVERY, HISTORY, LATCHED, NEWEST, SettingsNode, run
+from mpinets_ros.ros.objects import read_known
 from mpinets_ros.ros.pilot import Pilot
+from mpinets_ros.ros.preview import path_message, plan_message, preview_message
 from mpinets_ros.ros.status import STARTING, State, Status
 
 
 class PolicyNode(SettingsNode[PolicySettings]):
-    LIVE = "mode", "auto_execute", "speed", "margin", "wait_timeout"
+    LIVE = PER_GOAL
 
     def __init__(self) -> None:
         super().__init__("policy", PolicySettings)
@@ -41,18 +47,32 @@ class PolicyNode(SettingsNode[PolicySettings]):
         self._publish_status = self.status_publisher("status", HISTORY)
         self.report(STARTING)
         # This compiles, so it comes before subscribing: no goal may lie queued, then move the arm.
-        settings = self.settings
+        settings, workspace = self.settings, self.cell.workspace
         planner = Planner(
-            settings.weights or None, settings.fallback, time_limit=settings.planning_time
+            settings.weights or None,
+            settings.fallback,
+            robot=self.robot.model,
+            workspace=(workspace.low, workspace.high),
+            time_limit=settings.planning_time,
         )
 
-        self._now, self._inputs = live_clock(self), Inputs(self.robot)
+        attached = checked_shapes(
+            [solid.shape for solid in self.cell.attached.values()], "attached"
+        )
+        self._now, self._inputs = live_clock(self), Inputs(self.robot, attached)
         self._pilot = Pilot(planner, self._inputs, self, self._now)
+        self._frames = GoalFrames(self, self.robot, self._inputs.joints)
         self._path = self.create_publisher(Path, "path", LATCHED)
+        self._preview = self.create_publisher(MarkerArray, "preview", LATCHED)
+        self._plan = self.create_publisher(JointTrajectory, "plan", LATCHED)
         self._heartbeat = self.create_publisher(Header, "heartbeat", NEWEST)
         # After a long callback, these are served in this order.
         self.subscribe_to_joints(self._on_joints)
         self.create_subscription(DiagnosticStatus, "perception_status", self._on_health, LATCHED)
+        self.create_subscription(MarkerArray, "known_objects", self._on_objects, LATCHED)
+        self.create_subscription(Image, "unseen", self._on_unseen, LATCHED)
+        if settings.validate_plans:
+            self.create_subscription(DiagnosticStatus, "verdict", self._on_verdict, EVERY)
         self._goals = [
             self.create_subscription(PoseStamped, "goal", self._on_goal, EVERY),
             self.create_subscription(JointState, "joint_goal", self._on_goal, EVERY),
@@ -69,9 +89,13 @@ class PolicyNode(SettingsNode[PolicySettings]):
     def report(self, status: Status) -> None:
         self._publish_status(status)
 
-    def show(self, path: Array) -> None:
-        stamped = messages.header(self._now(), self.robot.base_frame)
-        self._path.publish(messages.path_message(path, stamped))
+    def show(self, path: Array, unseen: Array) -> None:
+        message = path_message(path, messages.header(self._now(), self.robot.base_frame))
+        self._path.publish(message)
+        self._preview.publish(preview_message(message, unseen))
+
+    def offer(self, stamp: float, plan: Trajectory | None) -> None:
+        self._plan.publish(plan_message(self.robot.joint_names, stamp, plan))
 
     def _update(self, fresh: bool = False) -> None:
         self._inputs.controller_listens = self._commands.get_subscription_count() > 0
@@ -79,8 +103,26 @@ class PolicyNode(SettingsNode[PolicySettings]):
         self._watchdog.reset()  # it must not judge the inputs before those that queued up are read
 
     def _on_joints(self, message: JointState) -> None:
-        stamp = messages.seconds(message.header.stamp)
-        self._inputs.joints.add(stamp, message.name, message.position)
+        joints, before = self._inputs.joints, self._inputs.joints.stamp
+        joints.add(messages.seconds(message.header.stamp), message.name, message.position)
+        if joints.stamp < before:  # the clock may have gone back, which cannot wait
+            self._update()
+
+    def _on_objects(self, message: MarkerArray) -> None:
+        known = read_known(message)
+        self._inputs.carry(known.stamp, known.attached, known.held)
+
+    def _on_unseen(self, message: Image) -> None:
+        try:
+            self._inputs.unseen = read_unseen(message)
+        except ValueError as error:
+            self._inputs.unseen = None
+            self.get_logger().error(f"Ignoring a map: {error}", throttle_duration_sec=5)
+
+    def _on_verdict(self, message: DiagnosticStatus) -> None:
+        plan, about = self._pilot.plan, messages.read_values(message).get("plan_id")
+        if plan and about == messages.goal_id(plan_message([], plan.stamp, None)):
+            self._pilot.judge(message.level == DiagnosticStatus.OK, message.message)
 
     def _on_health(self, message: DiagnosticStatus) -> None:
         status = messages.read_status(message)
@@ -98,7 +140,7 @@ class PolicyNode(SettingsNode[PolicySettings]):
 
     def _on_goal(self, message: PoseStamped | JointState) -> None:
         try:
-            target = messages.read_goal(message, self.robot)
+            target = messages.read_goal(message, self.robot, self._frames)
         except ValueError as error:
             self._pilot.refuse(messages.goal_id(message), error)
         else:

@@ -50,9 +50,12 @@ class Reference:
         return True
 
     def points(self, now: float) -> tuple[Array, Array]:
-        """Times from `now`, the first 0, and the (n, 3, 7) states that reproduce the curve."""
+        """Times from `now`, and the (n, 3, 7) states that reproduce the curve."""
         ends = [begin for begin, _ in self._windows[1:]] + [math.inf]
-        times, states = [np.zeros(1)], [self.state(now)[None]]
+        # Until the first window begins there is no point, so the controller bridges to it from
+        # its own last command, which may differ a little from where the arm is.
+        first = max(now, self._windows[0][0])
+        times, states = [np.array([first - now])], [self.state(first)[None]]
         for (begin, window), end in zip(self._windows, ends):
             if end > now:
                 own = np.r_[0.0, window.knot_times]

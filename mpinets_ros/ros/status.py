@@ -14,6 +14,7 @@ class State(str, Enum):
     PLANNED = "planned"
     MOVING = "moving"
     WAITING = "waiting"
+    HOLDING = "holding"  # at the target, and ready to give way
     # Each goal ends in exactly one of:
     ARRIVED = "arrived"
     STOPPED = "stopped"
@@ -29,6 +30,10 @@ class Status(NamedTuple):
     message: str
     goal_id: str = ""
     source: str = ""  # of the goal's first path: "policy" or "fallback"
+
+    @property
+    def arrived(self) -> bool:
+        return self.state in (State.ARRIVED, State.HOLDING)
 
 
 STARTING = Status(State.STARTING, "", "Compiling; the first start takes about a minute.")

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from mpinets_ros.compiled import Array
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.joints import ArmState
@@ -11,6 +13,9 @@ from mpinets_ros.planning.trajectory import Status, Window
 from mpinets_ros.ros.reference import Reference
 
 TRANSIT = 0.02  # seconds of the command delay that are kept for the way to the controller
+SAME_PLACE = 0.005  # metres within which the arm counts as not having moved
+PAUSE = 0.15  # seconds between two steps that are more than a slow frame
+BRIDGE, RELEASE = 0.25, 1.0  # seconds that the controller gets to reach a point with no stamp
 
 Clock = Callable[[], float]
 Send = Callable[[float, Array, Array], None]  # the stamp, times from it, and (n, 3, 7) states
@@ -24,6 +29,11 @@ class Stream:
         self._finger, self._delay, self._clock, self._send = start.finger, delay, clock, send
         # The servo's time counts from here: a float of the epoch resolves only 0.2 µs.
         self._origin = self._latest = clock()
+        self.strained = False  # the arm has not followed, and the controller still pulls at it
+
+    def has_lapsed(self, now: float) -> bool:
+        """Whether all that was sent ran out while no step was taken."""
+        return now - self._latest > PAUSE and self._latest < self.reference.end - self._delay < now
 
     def step(self, observation: Observation) -> Status | None:
         """Send the next window. Returns its status, or None if it took too long to be sent."""
@@ -51,8 +61,35 @@ class Stream:
         """Raises Fault if the arm, or a finger, is not where the checked curve has it."""
         error = arm.distance(ArmState(self.reference.state(stamp)[0], self._finger))
         if error > limit:
+            self.strained = True
             raise Fault(
                 "tracking_error",
                 f"The arm is {1000 * error:.0f} mm from where it was sent; the limit is "
                 f"{1000 * limit:.0f} mm. It may be blocked, or its controller stopped.",
             )
+
+    def release(self, arm: ArmState) -> None:
+        """Ease the reference back to an arm that has stopped short of it.
+
+        Otherwise the controller would press on, or pull the arm away once it is free. The point
+        is where the arm already is, so this is safe whatever the controller holds by now.
+        """
+        self.strained = False
+        if arm.distance(arm._replace(q=self.reference.rest)) > SAME_PLACE:
+            self.reference = Reference(arm.q)
+            self._send(0.0, np.array([RELEASE]), self.reference.state(0.0)[None])
+            self.reference.end = self._clock() + RELEASE + TRANSIT
+
+    def restate(self, before: float, q: Array) -> None:
+        """After the clock went back from `before`: send the rest of the curve again, unstamped.
+
+        A window that was on its way is now stamped in the future, and the controller would
+        bridge to it by a long, unchecked swing.
+        """
+        old, self.reference = self.reference, Reference(self.reference.rest)
+        if old.end > before:
+            times, states = old.points(before)
+            times -= times[np.abs(states[:, 0] - q).max(axis=1).argmin()]
+            times[-1] = max(times[-1], BRIDGE)
+            self._send(0.0, times[times >= BRIDGE], states[times >= BRIDGE])
+            self.reference.end = self._clock() + times[-1] + TRANSIT

@@ -1,0 +1,191 @@
+"""The blocking client for scripts."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import numpy as np
+import rclpy
+from rclpy.context import Context
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import Marker, MarkerArray
+
+from mpinets_ros.compiled import Array
+from mpinets_ros.formats.settings.policy import NO_TOUCH
+from mpinets_ros.formats.settings.robot import RobotSettings
+from mpinets_ros.geometry.arrays import finite_vector, numbers
+from mpinets_ros.geometry.pose import Pose
+from mpinets_ros.geometry.shapes import checked_shapes
+from mpinets_ros.robot.kinematics import tcp_pose
+from mpinets_ros.ros.graph import NAMESPACE
+from mpinets_ros.ros.link import Link
+from mpinets_ros.ros.node import EVERY, LATCHED
+from mpinets_ros.ros.objects import Known, Objects, read_known, shape_marker
+from mpinets_ros.ros.status import OUTCOMES, State, Status
+
+
+def _one_shape(shape: Any, name: str) -> Array:
+    shapes = checked_shapes(shape, name)
+    if len(shapes) != 1:
+        raise ValueError(f"{name} must be one box or cylinder")
+    return np.asarray(shapes[0])
+
+
+class Client(Link):
+    """Made by `connect`. Poses and shapes are in the base frame."""
+
+    def __init__(self, node: Node, robot: RobotSettings) -> None:
+        super().__init__(node, robot)
+        self._going = self._cancelled = False
+        self._known: Known | None = None
+        self._objects = node.create_publisher(MarkerArray, "objects", EVERY)
+        node.create_subscription(MarkerArray, "known_objects", self._on_known, LATCHED)
+
+    def go_to(
+        self,
+        target: Any,
+        *,
+        frame: str | None = None,
+        speed: float | None = None,
+        approach: Any = 0.0,
+        retreat: Any = 0.0,
+        touch: Any = None,
+        cross_unseen: bool = False,
+        timeout: float = math.inf,
+        **settings: Any,
+    ) -> Status:
+        """Plan and move to a Pose or to seven joint positions. Returns how this goal ended.
+
+        The options are the policy node's parameters, for this goal alone. If the call is
+        interrupted, the arm is stopped.
+        """
+        if not isinstance(target, Pose):
+            target = finite_vector(target, 7, "a target that is not a Pose")
+        settings |= {
+            "approach": numbers(approach, "approach").astype(float).tolist(),
+            "retreat": numbers(retreat, "retreat").astype(float).tolist(),
+            "touch": NO_TOUCH,
+        } | ({} if speed is None else {"speed": float(speed)})
+        if touch is not None:
+            region = _one_shape(touch, "touch")
+            pose = Pose.from_matrix(region)
+            settings["touch"] = np.r_[
+                pose.position, 2 * region[3, :3], pose.quaternion_xyzw
+            ].tolist()
+        self._going, self._cancelled, deadline = True, False, time.monotonic() + timeout
+        try:
+            usual = self.parameters("policy", "unseen_space", "wait_timeout", *settings)
+            if cross_unseen and usual["unseen_space"] == "ask":
+                settings["unseen_space"] = "slow"
+            self.configure("policy", **settings)
+            try:
+                first, goal = len(self.statuses), self.send(target, frame)
+                self.reached(goal, *State)
+            finally:
+                self.configure("policy", **{name: usual[name] for name in settings})
+            may_cross = (usual | settings)["unseen_space"] != "ask"
+            return self._see_through(goal, first, may_cross, usual["wait_timeout"], deadline)
+        except (KeyboardInterrupt, SystemExit, TimeoutError):
+            with suppress(TimeoutError):
+                self.trigger("stop", timeout=2)
+            raise
+        finally:
+            self._going = False
+
+    def _see_through(
+        self, goal: str, first: int, may_cross: bool, patience: float, deadline: float
+    ) -> Status:
+        verdict, refused_since = None, math.inf  # of this client, which then stops the goal
+        while True:
+            recent = self.statuses[first:]
+            status = next(status for status in reversed(recent) if status.goal_id == goal)
+            if status.state in (*OUTCOMES, State.HOLDING):
+                ours = verdict and status.reason == "stop_requested"
+                return Status(State.FAILED, *verdict, *status[3:]) if verdict and ours else status
+            if not self.policy_is_up or State.STARTING in [status.state for status in recent]:
+                return Status(State.FAILED, "node_lost", "The policy node has ended.", goal)
+            if time.monotonic() > deadline:
+                verdict = "timeout", "The goal was not reached in time."
+            elif status.state is State.PLANNED and status.reason and not may_cross:
+                verdict = status.reason, "The path crosses unseen space: pass cross_unseen=True."
+            elif status.state is State.PLANNED and not (verdict or self._cancelled):
+                answer = self.trigger("execute")
+                refused_since = min(refused_since, math.inf if answer.success else time.monotonic())
+                if not answer.success and time.monotonic() > refused_since + patience:
+                    verdict = "execute_refused", answer.message
+            if verdict or self._cancelled:
+                self.trigger("stop")
+                self.reached(goal)
+            else:
+                self.spin()
+
+    def cancel(self) -> None:
+        """Brake, and end the active goal. It may be called from another thread during `go_to`."""
+        self._cancelled = True
+        if self._going:
+            self.service(Trigger, "stop").call_async(Trigger.Request())
+        else:
+            self.trigger("stop")
+
+    def add(self, name: str, shape: Any) -> None:
+        """Declare a shape that stands in the cell."""
+        self._change(shape_marker((name, 0), _one_shape(shape, "shape"), self.robot.base_frame))
+
+    def attach(self, name: str, shape: Any) -> None:
+        """The hand now holds a shape, which is given where it is at present."""
+        held = _one_shape(shape, "shape")
+        held[:3] = (np.linalg.inv(self.pose().matrix) @ np.vstack([held[:3], (0, 0, 0, 1)]))[:3]
+        self._change(shape_marker((name, 0), held, self.robot.tcp_frame))
+
+    def remove(self, name: str) -> None:
+        """Forget a shape. One that was held is from now on an obstacle like any that is seen."""
+        if (name, 0) not in self.wait(lambda: self._known, "the perception node").keys:
+            raise ValueError(f"there is no object '{name}'")
+        self._change(Marker(ns=name, action=Marker.DELETE))
+
+    detach = remove
+
+    def pose(self) -> Pose:
+        """Where the TCP is."""
+        return tcp_pose(self.joints().q)
+
+    def _on_known(self, message: MarkerArray) -> None:
+        self._known = read_known(message)
+
+    def _change(self, marker: Marker) -> None:
+        """Returns once perception has taken it in."""
+        message, trial = MarkerArray(markers=[marker]), Objects(self.robot)
+        trial.apply(message)
+        if trial.fault:
+            raise ValueError(str(trial.fault).partition(". The arm")[0])
+        before = self.wait(lambda: self._known, "the perception node")
+        self.publish(self._objects, message)
+        key, frame = (marker.ns, 0), marker.header.frame_id or None
+        self.wait(
+            lambda: (
+                self._known is not before and self._known and self._known.keys.get(key) == frame
+            ),
+            f"perception to take in '{marker.ns}'",
+        )
+
+
+@contextmanager
+def connect(timeout: float = 10.0) -> Iterator[Client]:
+    """Join the running nodes, in a ROS context of its own. `timeout` is for finding them."""
+    context = Context()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = Node(f"client_{os.getpid()}", namespace=NAMESPACE, context=context)
+        with closing(Client(node, RobotSettings())) as client:
+            domain = os.environ.get("ROS_DOMAIN_ID", "0")
+            client.wait(lambda: client.statuses, f"the policy node in ROS domain {domain}", timeout)
+            client.wait_until_started()
+            client.robot = RobotSettings(**client.parameters("policy", *RobotSettings.model_fields))
+            yield client
+    finally:
+        context.try_shutdown()
