@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from mpinets_ros.cli.calibrate import calibrate
 from mpinets_ros.cli.demo import demo
 from mpinets_ros.cli.latency import latency
 from mpinets_ros.cli.learn import generate, train
@@ -15,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, soak, latency, generate, train):
+for command in (demo, calibrate, soak, latency, generate, train):
     app.command()(command)
 
 

@@ -14,7 +14,7 @@ from mpinets_ros.geometry.pose import Pose
 FURTHEST = 10.0  # metres; a position beyond it is in some other unit
 MOST_BYTES = 100_000
 LINKS = *(f"link{i}" for i in range(9)), "hand", "hand_tcp"  # that a camera may ride on
-_OPTICAL = Pose((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))  # a RealSense's depth frame in its camera_link
+LINK_FROM_OPTICAL = Pose((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))  # a depth frame in its camera_link
 
 
 class Calibration(Section):
@@ -108,7 +108,9 @@ def read_calibration(path: Path | str, base_frame: str) -> Mount:
     if not stated.camera_frame.endswith("_link"):
         return Mount(link, stated.pose, stated.camera_frame, stated)
     frame = stated.camera_frame.removesuffix("link") + "depth_optical_frame"
-    return Mount(link, Pose.from_matrix(stated.pose.matrix @ _OPTICAL.matrix), frame, stated)
+    return Mount(
+        link, Pose.from_matrix(stated.pose.matrix @ LINK_FROM_OPTICAL.matrix), frame, stated
+    )
 
 
 def write_calibration(path: Path, parent_frame: str, camera_frame: str, pose: Pose) -> None:

@@ -1,6 +1,5 @@
 """Depth images to points in the optical frame: x right, y down, z forward."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,24 +20,33 @@ class Intrinsics(NamedTuple):
     cy: float
 
 
+class DepthImage(NamedTuple):
+    metres: Array  # (height, width) float32 along z; inf for no reading
+    intrinsics: Intrinsics
+
+    @property
+    def points(self) -> Array:
+        """(pixels, 3) float32, with NaN rows for no reading."""
+        width, height, fx, fy, cx, cy = self.intrinsics
+        z = np.where(np.isinf(self.metres), np.nan, self.metres)
+        x, y = (np.arange(width) - cx) / fx, (np.arange(height)[:, None] - cy) / fy
+        return np.stack([x * z, y * z, z], axis=-1, dtype=np.float32).reshape(-1, 3)
+
+
+Frame = DepthImage | Array  # or (n, 3) points in the optical frame, with NaN for no reading
+
+
 @compiled
-def _deproject(depth: Array, scale: float, fx: float, fy: float, cx: float, cy: float) -> Array:
-    points = np.empty((depth.size, 3), np.float32)
-    for row in range(depth.shape[0]):
-        for column in range(depth.shape[1]):
-            z = depth[row, column] * scale
-            z = min(z, FAR) if z > 0 else math.nan
-            i = row * depth.shape[1] + column
-            points[i, 0], points[i, 1], points[i, 2] = (
-                (column - cx) * z / fx,
-                (row - cy) * z / fy,
-                z,
-            )
-    return points
+def _metres(depth: Array, scale: float) -> Array:
+    metres = np.empty(len(depth), np.float32)
+    for i in range(len(depth)):
+        z = np.float32(depth[i]) * np.float32(scale)
+        metres[i] = min(z, np.float32(FAR)) if z > 0 else np.float32(np.inf)
+    return metres
 
 
-def deproject(depth: Array, intrinsics: Intrinsics, scale: float = 1.0) -> Array:
-    """(pixels, 3) float32, with NaN rows for no reading. `scale` is metres per unit of depth."""
+def depth_image(depth: Array, intrinsics: Intrinsics, scale: float = 1.0) -> DepthImage:
+    """`scale` is metres per unit of depth."""
     width, height, *pinhole = intrinsics
     if depth.shape != (height, width):
         raise ValueError(
@@ -47,4 +55,9 @@ def deproject(depth: Array, intrinsics: Intrinsics, scale: float = 1.0) -> Array
         )
     if not (np.isfinite(pinhole).all() and min(pinhole[:2]) > 0):
         raise ValueError(f"the camera info has no usable fx, fy, cx, cy: {pinhole}")
-    return _deproject(np.array(depth, np.float32), float(scale), *map(float, pinhole))
+    flat = np.require(depth, np.uint16 if depth.dtype == np.uint16 else np.float32, ["C", "W", "A"])
+    return DepthImage(_metres(flat.ravel(), float(scale)).reshape(height, width), intrinsics)
+
+
+def deproject(depth: Array, intrinsics: Intrinsics, scale: float = 1.0) -> Array:
+    return depth_image(depth, intrinsics, scale).points

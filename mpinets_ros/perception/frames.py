@@ -6,10 +6,10 @@ from typing import Generic, TypeVar
 
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.joints import ArmState, JointHistory
-from mpinets_ros.perception.pipeline import CLOCK_JUMP
 
 Frame = TypeVar("Frame")
 WAITING = 8  # frames that may wait for their joint states
+CLOCK_JUMP = 0.5  # seconds backwards beyond which a stamp is a new timeline, not a late frame
 
 
 class FrameQueue(Generic[Frame]):
@@ -18,6 +18,9 @@ class FrameQueue(Generic[Frame]):
     def __init__(self, joints: JointHistory) -> None:
         self._joints, self._last = joints, -math.inf
         self._frames: deque[tuple[float, Frame]] = deque(maxlen=WAITING)
+
+    def __len__(self) -> int:
+        return len(self._frames)
 
     def add(self, stamp: float, frame: Frame) -> None:
         if not self._last - CLOCK_JUMP <= stamp <= self._last:  # not a repeat or a straggler

@@ -16,6 +16,7 @@ from mpinets_ros.robot.surface import robot_points
 
 KEPT = 2.0  # seconds of history
 LONGEST_GAP = 0.15  # seconds between two states that are still interpolated
+FINGER_AGE = 1.0  # seconds; the drivers report the fingers at 15 Hz, or less while they move
 
 
 class ArmState(NamedTuple):
@@ -34,21 +35,24 @@ class JointHistory:
         self._names, self._finger_name = robot.joint_names, robot.finger_names[0]
         self._finger_is_fixed = robot.fixed_finger >= 0
         self.finger = robot.fixed_finger if self._finger_is_fixed else None
+        self._finger_stamp = -math.inf
         self._stamps: deque[float] = deque()
         self._positions: deque[list[float]] = deque()
 
     def add(self, stamp: float, names: Sequence[str], positions: Sequence[float]) -> None:
         """A state that lacks one of the seven, or is not finite, is ignored, and so goes stale."""
-        known = {name: x for name, x in zip(names, positions) if math.isfinite(x)}
-        if self._finger_name in known and not self._finger_is_fixed:
-            self.finger = min(max(known[self._finger_name], 0.0), FINGER_OPEN)
-        if not all(name in known for name in self._names):
+        known = dict(zip(names, positions))
+        finger = known.get(self._finger_name, math.nan)
+        if math.isfinite(finger) and not self._finger_is_fixed:
+            self.finger, self._finger_stamp = min(max(finger, 0.0), FINGER_OPEN), stamp
+        q = [known.get(name, math.nan) for name in self._names]
+        if not math.isfinite(sum(q)):
             return
         while self._stamps and self._stamps[-1] >= stamp:  # the clock went back
             self._stamps.pop()
             self._positions.pop()
         self._stamps.append(stamp)
-        self._positions.append([known[name] for name in self._names])
+        self._positions.append(q)
         while self._stamps[0] < stamp - KEPT:
             self._stamps.popleft()
             self._positions.popleft()
@@ -59,7 +63,7 @@ class JointHistory:
         return self._stamps[-1] if self._stamps else -math.inf
 
     def require(self) -> ArmState:
-        """The newest state. Raises Fault until the arm and the fingers have been reported."""
+        """The newest state. Raises Fault unless the arm and, lately, the fingers were reported."""
         if not self._stamps:
             names = f"{self._names[0]} to {self._names[-1]}"
             raise Fault("no_joint_states", f"No joint state with {names} has arrived.")
@@ -68,6 +72,13 @@ class JointHistory:
                 "no_joint_states",
                 f"No joint state with {self._finger_name} has arrived. "
                 "Add the gripper's topic to joint_topics, or set fixed_finger.",
+            )
+        apart = abs(self.stamp - self._finger_stamp)
+        if apart > FINGER_AGE and not self._finger_is_fixed:
+            raise Fault(
+                "stale_joint_states",
+                f"The newest states of the arm and of {self._finger_name} are "
+                f"{apart:.1f} s apart; the limit is {FINGER_AGE:g} s.",
             )
         return ArmState(np.array(self._positions[-1]), self.finger)
 

@@ -9,12 +9,11 @@ from std_msgs.msg import Header
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.unseen import SHAPE
-from mpinets_ros.perception.depth import Intrinsics, deproject
-from mpinets_ros.perception.observation import Observation, no_points
+from mpinets_ros.perception.depth import DepthImage, Intrinsics, depth_image
+from mpinets_ros.perception.labels import FIELDS, from_rows, labelled_rows
+from mpinets_ros.perception.observation import Observation
 from mpinets_ros.ros.messages import header, seconds
 
-ROBOT, SCENE, TARGET, CAMERA = range(4)  # the values of `label`
-_FIELDS = "x", "y", "z", "label", "age"  # all float32
 _ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"], start=PointField.INT8))
 
@@ -31,8 +30,8 @@ def _grid(message: Image | PointCloud2, dtype: np.dtype, row_step: int) -> Array
     return np.ndarray(shape, dtype, message.data, strides=strides)
 
 
-def read_image(image: Image, info: CameraInfo, depth_scale: float) -> Array:
-    """(pixels, 3) points in the optical frame. `depth_scale` is metres per integer unit."""
+def read_depth(image: Image, info: CameraInfo, depth_scale: float) -> DepthImage:
+    """`depth_scale` is metres per integer unit."""
     if image.encoding not in _ENCODINGS:
         raise ValueError(f"the encoding is '{image.encoding}', not one of {', '.join(_ENCODINGS)}")
     depth = _grid(image, np.dtype(_ENCODINGS[image.encoding]), image.step)
@@ -42,11 +41,16 @@ def read_image(image: Image, info: CameraInfo, depth_scale: float) -> Array:
             f"'{info.header.frame_id}'"
         )
     intrinsics = Intrinsics(info.width, info.height, info.k[0], info.k[4], info.k[2], info.k[5])
-    return deproject(depth, intrinsics, 1.0 if depth.dtype.kind == "f" else depth_scale)
+    return depth_image(depth, intrinsics, 1.0 if depth.dtype.kind == "f" else depth_scale)
+
+
+def read_image(image: Image, info: CameraInfo, depth_scale: float) -> Array:
+    """(pixels, 3) points in the optical frame."""
+    return read_depth(image, info, depth_scale).points
 
 
 def read_fields(cloud: PointCloud2, names: Sequence[str] = "xyz") -> Array:
-    """(n, len(names)) float32."""
+    """(n, len(names)) float32, which may be a view of the message."""
     fields = {field.name: field for field in cloud.fields if field.datatype in _TYPES}
     if missing := [name for name in names if name not in fields]:
         raise ValueError(f"the cloud has no field {', '.join(missing)}")
@@ -57,7 +61,8 @@ def read_fields(cloud: PointCloud2, names: Sequence[str] = "xyz") -> Array:
         "itemsize": cloud.point_step,
     }
     grid = _grid(cloud, np.dtype(layout), cloud.row_step)  # type: ignore[call-overload]
-    return np.array(structured_to_unstructured(grid), np.float32).reshape(-1, len(names))
+    rows = np.require(structured_to_unstructured(grid), np.float32, ["C", "W", "A"])
+    return rows.reshape(-1, len(names))
 
 
 def image_message(millimetres: Array, stamped: Header) -> Image:
@@ -92,35 +97,18 @@ def cloud_message(rows: Array, stamped: Header, names: Sequence[str] = "xyz") ->
     cloud = PointCloud2(
         header=stamped, height=1, width=count, fields=fields, point_step=step, row_step=step * count
     )
-    cloud.data.frombytes(rows.astype("<f4", copy=False).tobytes())
+    cloud.data.frombytes(np.ascontiguousarray(rows, "<f4").ravel().view(np.uint8))
     return cloud
 
 
 def observation_message(observation: Observation, frame: str) -> PointCloud2:
-    camera = no_points() if observation.viewpoint is None else observation.viewpoint[None]
-    parts = observation.robot, observation.scene, observation.target, camera
-    rows = np.zeros((sum(map(len, parts)), len(_FIELDS)), np.float32)
-    rows[:, :3] = np.concatenate(parts, dtype=np.float32)
-    rows[:, 3] = np.repeat([ROBOT, SCENE, TARGET, CAMERA], [len(part) for part in parts])
-    rows[len(observation.robot) :][: len(observation.scene), 4] = observation.ages
-    return cloud_message(rows, header(observation.stamp, frame), _FIELDS)
+    return cloud_message(labelled_rows(observation), header(observation.stamp, frame), FIELDS)
 
 
 def read_observation(cloud: PointCloud2, frame: str) -> Observation:
     if cloud.header.frame_id != frame:
         raise ValueError(f"the cloud is in '{cloud.header.frame_id}', not '{frame}'")
-    rows = read_fields(cloud, _FIELDS)
-    robot, scene, target, cameras = (
-        rows.compress(rows[:, 3] == label, axis=0) for label in (ROBOT, SCENE, TARGET, CAMERA)
-    )
-    return Observation(
-        seconds(cloud.header.stamp),
-        scene=np.ascontiguousarray(scene[:, :3]),
-        ages=scene[:, 4],
-        robot=robot[:, :3],
-        target=target[:, :3],
-        viewpoint=cameras[0, :3].astype(np.float64) if len(cameras) else None,
-    )
+    return from_rows(seconds(cloud.header.stamp), read_fields(cloud, FIELDS))
 
 
 def unseen_message(unseen: Array, stamped: Header) -> Image:

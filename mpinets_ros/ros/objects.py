@@ -7,10 +7,10 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from mpinets_ros.compiled import Array
-from mpinets_ros.formats.settings.cell import CARRIED_REACH, MOST_CARRIED, CellSettings
+from mpinets_ros.formats.settings.cell import CellSettings
 from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.geometry.pose import Pose
-from mpinets_ros.geometry.shapes import CYLINDER, box, cylinder, farthest
+from mpinets_ros.geometry.shapes import CYLINDER, box, checked_carried, cylinder
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.perception.mount import link_matrix
 from mpinets_ros.robot.limits import READY
@@ -18,6 +18,7 @@ from mpinets_ros.ros.messages import header, pose_message, read_pose, seconds
 
 LARGEST = 5.0  # metres a side
 CONFIG = "config"  # the ns of the config's shapes
+_BARE = CellSettings()
 Key = tuple[str, int]  # a marker's ns and id
 
 
@@ -67,7 +68,7 @@ def read_known(message: MarkerArray) -> Known:
 class Objects:
     """A refused shape is a fault until it is deleted or mended: its sender counts on it."""
 
-    def __init__(self, robot: RobotSettings, cell: CellSettings = CellSettings()) -> None:  # noqa: B008
+    def __init__(self, robot: RobotSettings, cell: CellSettings = _BARE) -> None:
         self._robot = robot
         own = [_Entry(solid.shape, False) for solid in cell.obstacles.values()]
         own += [_Entry(solid.shape, True) for solid in cell.attached.values()]
@@ -112,11 +113,8 @@ class Objects:
         if not all(0 < side <= LARGEST for side in size):
             raise ValueError(f"its scale must be above 0 and at most {LARGEST:g} metres: {size}")
         entry = _Entry(_shape(marker, self._frames[frame]), frame != self._robot.base_frame)
-        if entry.carried and farthest(entry.shape) > CARRIED_REACH:
-            raise ValueError(f"a held shape must lie within {CARRIED_REACH:g} m of the TCP")
         entries = self._config | self._sent | {(marker.ns, marker.id): entry}
-        if sum(other.carried for other in entries.values()) > MOST_CARRIED:
-            raise ValueError(f"the hand carries at most {MOST_CARRIED} shapes")
+        checked_carried([shape for shape, carried in entries.values() if carried])
         return entry
 
     @property

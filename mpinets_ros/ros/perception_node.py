@@ -1,24 +1,28 @@
 """The perception node: depth and joint states in, the labelled cloud out."""
 
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.qos import ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, Image, JointState, PointCloud2
+from sensor_msgs.msg import Image, JointState, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
-from mpinets_ros.compiled import Array
-from mpinets_ros.formats.calibration import read_calibration
 from mpinets_ros.formats.settings.perception import PerceptionSettings
 from mpinets_ros.geometry.pose import Pose
+from mpinets_ros.perception.body import LAG
+from mpinets_ros.perception.eye import Capture
 from mpinets_ros.perception.fault import Fault
-from mpinets_ros.perception.frames import FrameQueue
-from mpinets_ros.perception.joints import JointHistory
+from mpinets_ros.perception.frames import CLOCK_JUMP, FrameQueue
+from mpinets_ros.perception.joints import ArmState, JointHistory
+from mpinets_ros.perception.mount import BASE, camera_pose
 from mpinets_ros.perception.pipeline import Perception, warm_up
 from mpinets_ros.robot.kinematics import tcp_pose
+from mpinets_ros.robot.limits import READY as READY_POSTURE
 from mpinets_ros.ros import clouds
-from mpinets_ros.ros.messages import read_goal, seconds
-from mpinets_ros.ros.node import EVERY, LATCHED, NEWEST, NEWEST_OF_ANY, SettingsNode, run
+from mpinets_ros.ros.camera import Camera
+from mpinets_ros.ros.goal_frames import GoalFrames
+from mpinets_ros.ros.messages import header, read_goal, seconds
+from mpinets_ros.ros.node import EVERY, LATCHED, NEWEST, SettingsNode, run
 from mpinets_ros.ros.objects import Objects
 from mpinets_ros.ros.status import READY, STARTING, State, Status
 
@@ -26,97 +30,103 @@ from mpinets_ros.ros.status import READY, STARTING, State, Status
 class PerceptionNode(SettingsNode[PerceptionSettings]):
     def __init__(self) -> None:
         super().__init__("perception", PerceptionSettings)
-        calibration = read_calibration(self.settings.calibration, self.robot.base_frame)
-        self._camera, self._camera_frame = calibration.pose, calibration.camera_frame
-        self._topic = self.settings.points_topic or self.settings.depth_topic
+        cameras = self.settings.all_cameras
+        self._cameras = [
+            Camera(self, camera, self.robot, partial(self._on_frame, i))
+            for i, camera in enumerate(cameras)
+        ]
         self._publish_status = self.status_publisher("perception_status", LATCHED)
         self._publish_status(STARTING)
         self._status = STARTING
         warm_up()
 
-        self._perception, self._objects = Perception(self.settings), Objects(self.robot)
-        self._joints = JointHistory(self.robot)
-        self._frames = FrameQueue[Any](self._joints)
-        self._info: CameraInfo | None = None
-        self._subscription: Any = None
+        self._perception = Perception(self.settings, self.cell.workspace)
+        self._objects, self._joints = Objects(self.robot, self.cell), JointHistory(self.robot)
+        self._goal_frames = GoalFrames(self, self.robot, self._joints)
+        self._queues = [FrameQueue[Any](self._joints) for _ in cameras]
+        self._faults: list[Fault | None] = [
+            Fault("no_camera", f"Nothing has arrived on {camera.topic}.") for camera in cameras
+        ]
+        self._stamp = 0.0  # the latest of any cloud
         self._cloud = self.create_publisher(PointCloud2, "cloud", NEWEST)
+        self._unseen = self.create_publisher(Image, "unseen", LATCHED)
+        self._known = self.create_publisher(MarkerArray, "known_objects", LATCHED)
         self.subscribe_to_joints(self._on_joints)
         self.create_subscription(MarkerArray, "objects", self._on_objects, EVERY)
         self.create_subscription(PoseStamped, "goal", self._on_goal, EVERY)
         self.create_subscription(JointState, "joint_goal", self._on_goal, EVERY)
-        if not self.settings.points_topic:
-            topic = self.settings.camera_info_topic
-            self.create_subscription(CameraInfo, topic, self._on_info, NEWEST_OF_ANY)
-        self._report(Fault("no_camera", f"Nothing has arrived on {self._topic}."))
-        self.wall_timer(0.5, self._match_camera)
+        self._on_objects(MarkerArray())
+        self.wall_timer(0.5, self._find_cameras)
 
-    def _match_camera(self) -> None:
-        """Subscribe reliably if the camera offers that: best effort drops most large messages."""
-        publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(self._topic))
-        offers = {publisher.qos_profile.reliability for publisher in publishers}
-        qos = NEWEST_OF_ANY if ReliabilityPolicy.BEST_EFFORT in offers else NEWEST
-        old = self._subscription
-        if offers and (old is None or old.qos_profile.reliability != qos.reliability):
-            if old is not None:
-                self.destroy_subscription(old)
-            kind = PointCloud2 if self.settings.points_topic else Image
-            self._subscription = self.create_subscription(kind, self._topic, self._on_frame, qos)
-
-    def _on_info(self, message: CameraInfo) -> None:
-        self._info = message
+    def _find_cameras(self) -> None:
+        for camera in reversed(self._cameras):  # frames are served in this order
+            camera.subscribe()
 
     def _on_objects(self, message: MarkerArray) -> None:
-        self._objects.apply(message)
+        released, q = self._objects.apply(message), self._joints.at(self._joints.stamp)
         self._perception.set_objects(self._objects.shapes)
-        if self._objects.fault:
-            self._report(self._objects.fault)
+        # With no joint state there has been no frame, so the posture does not matter.
+        self._perception.carry(self._objects.carried, READY_POSTURE if q is None else q, released)
+        self._report()
+        self._known.publish(self._objects.known_message(self._stamp))
 
     def _on_goal(self, message: PoseStamped | JointState) -> None:
         try:
-            target = read_goal(message, self.robot)
+            target = read_goal(message, self.robot, self._goal_frames)
             self._perception.target = target if isinstance(target, Pose) else tcp_pose(target)
         except ValueError:  # the policy node says why
             self._perception.target = None
 
     def _on_joints(self, message: JointState) -> None:
         self._joints.add(seconds(message.header.stamp), message.name, message.position)
-        self._process()
+        if any(self._queues):
+            self._process()
 
-    def _on_frame(self, message: Image | PointCloud2) -> None:
-        self._frames.add(seconds(message.header.stamp), message)
+    def _on_frame(self, camera: int, message: Image | PointCloud2) -> None:
+        self._queues[camera].add(seconds(message.header.stamp), message)
         self._process()
 
     def _process(self) -> None:
-        try:
-            if (ready := self._frames.pop()) is None:
-                return
-            stamp, frame, arm = ready
-            observation = self._perception.observe(stamp, self._points(frame), self._camera, *arm)
-        except Fault as fault:
-            self._report(fault)
-        else:
-            self._report(self._objects.fault)
-            self._cloud.publish(clouds.observation_message(observation, self.robot.base_frame))
+        for i in reversed(range(len(self._cameras))):  # the main camera's frame makes the cloud
+            try:
+                if (ready := self._queues[i].pop()) is None:
+                    continue
+                self._add(i, *ready)
+                self._faults[i] = None
+                if i == 0 and not any(self._faults):
+                    self._publish(ready[2])
+            except Fault as fault:
+                self._faults[i] = fault
+            if i == 0 or self._faults[i]:
+                self._report()
 
-    def _points(self, frame: Image | PointCloud2) -> Array:
-        if frame.header.frame_id != self._camera_frame:
-            raise Fault(
-                "wrong_camera_frame",
-                f"{self._topic} is in the frame '{frame.header.frame_id}', "
-                f"but the calibration is for '{self._camera_frame}'.",
-            )
-        try:
-            if isinstance(frame, PointCloud2):
-                return clouds.read_fields(frame)
-            if self._info is None:
-                raise Fault(
-                    "no_camera", f"Nothing has arrived on {self.settings.camera_info_topic}."
-                )
-            return clouds.read_image(frame, self._info, self.settings.depth_scale)
-        except ValueError as error:
-            raise Fault("bad_frame", f"Cannot read {self._topic}: {error}.") from None
+    def _add(self, camera: int, stamp: float, message: Image | PointCloud2, arm: ArmState) -> None:
+        self._joints.require()
+        frame, mount = self._cameras[camera].read(message)
+        pose, earlier = camera_pose(mount, arm.q), self._joints.at(stamp - LAG)
+        self._perception.add(Capture(stamp, frame, pose, *arm, earlier, camera, mount.link != BASE))
 
-    def _report(self, fault: Fault | None) -> None:
+    def _publish(self, arm: ArmState) -> None:
+        observation = self._perception.observation(*arm)
+        if observation.stamp < self._stamp - CLOCK_JUMP:
+            self._stamp = 0.0
+            self._known.publish(self._objects.known_message(self._stamp))
+        if self._perception.unsurveyed:  # no cloud may go with the map of an earlier memory
+            self._survey(observation.stamp)
+        self._report()
+        self._cloud.publish(clouds.observation_message(observation, self.robot.base_frame))
+        self._stamp = max(self._stamp, observation.stamp)
+        self._survey(observation.stamp)
+
+    def _survey(self, stamp: float) -> None:
+        if (unseen := self._perception.survey()) is not None:
+            stamped = header(stamp, self.robot.base_frame)
+            self._unseen.publish(clouds.unseen_message(unseen, stamped))
+
+    def _report(self) -> None:
+        # A camera that is silent may only seem so because of another's fault.
+        faults = [fault for fault in (*self._faults, self._objects.fault) if fault]
+        fault = min(faults, key=lambda fault: fault.reason == "no_camera", default=None)
         status = Status(State.NOT_READY, fault.reason, str(fault)) if fault else READY
         if status[:2] != self._status[:2]:
             self._status = status

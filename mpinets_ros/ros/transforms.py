@@ -1,12 +1,13 @@
 """Poses from TF. Nothing else needs tf2_ros, so the nodes start without it."""
 
-from typing import Any
+import math
 
 from rclpy.node import Node
 from rclpy.time import Time
 
 from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.fault import Fault
+from mpinets_ros.ros.messages import seconds
 
 
 class Transforms:
@@ -25,23 +26,25 @@ class Transforms:
         """`child` in `parent`, at `stamp` or else the latest. Raises Fault if TF cannot tell."""
         return self._lookup(parent, child, stamp or 0.0)[0]
 
-    def fixed(self, parent: str, child: str) -> Pose:
-        """As `pose`, for frames that only static transforms lie between."""
+    def recent(self, parent: str, child: str, since: float) -> Pose:
+        """The latest pose, which must be static or stamped no earlier than `since`."""
         pose, stamp = self._lookup(parent, child, 0.0)
-        if stamp.sec or stamp.nanosec:  # TF stamps the latest of a static chain with zero
-            raise Fault(
-                "no_transform",
-                f"Not all that lies between '{parent}' and '{child}' is static in TF.",
-            )
+        if 0 < stamp < since:  # TF stamps the latest of a static chain with zero
+            why = "is not static" if since == math.inf else f"was last sent at {stamp:.1f} s"
+            raise Fault("no_transform", f"The transform from '{parent}' to '{child}' {why}.")
         return pose
 
-    def _lookup(self, parent: str, child: str, stamp: float) -> tuple[Pose, Any]:
+    def fixed(self, parent: str, child: str) -> Pose:
+        """For frames that only static transforms lie between."""
+        return self.recent(parent, child, math.inf)
+
+    def _lookup(self, parent: str, child: str, stamp: float) -> tuple[Pose, float]:
         failure = f"TF cannot place '{child}' in '{parent}'"
         if self._buffer is None:
             raise Fault("no_transform", f"{failure}: tf2_ros is not installed.")
         try:
             found = self._buffer.lookup_transform(parent, child, Time(seconds=stamp))
             p, q = found.transform.translation, found.transform.rotation
-            return Pose((p.x, p.y, p.z), (q.x, q.y, q.z, q.w)), found.header.stamp
+            return Pose((p.x, p.y, p.z), (q.x, q.y, q.z, q.w)), seconds(found.header.stamp)
         except (self._error, ValueError) as error:
             raise Fault("no_transform", f"{failure}: {str(error).rstrip('. ')}.") from None

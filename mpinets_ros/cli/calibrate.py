@@ -1,0 +1,98 @@
+"""`mpinets calibrate`."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from mpinets_ros.formats.calibration import Mount
+    from mpinets_ros.formats.config import Config
+    from mpinets_ros.formats.settings.perception import CameraSettings
+    from mpinets_ros.perception.shots import Shot
+
+PATIENCE = 20.0  # seconds for each posture
+
+
+def calibrate(
+    output: Annotated[Path, typer.Argument(help="The new calibration file, such as camera.yaml.")],
+    config: Annotated[
+        Path | None, typer.Option(help="Settings in place of config/mpinets.yaml.")
+    ] = None,
+    calibration: Annotated[
+        str, typer.Option(help="The rough calibration, or tf; overrides the config.")
+    ] = "",
+    camera: Annotated[
+        str, typer.Option(help="A name under perception.cameras, for one that is not the main one.")
+    ] = "",
+    postures: Annotated[int, typer.Option(min=1, max=20, help="How many to look at.")] = 3,
+) -> None:
+    """Refine a camera's rough pose by registering the arm that it sees to the arm's meshes.
+
+    The drivers must be running. This never moves the arm: you put it in each posture.
+    """
+    if output.exists() or not output.parent.is_dir():
+        raise ValueError(f"the output must be a new file in a folder that exists, not {output}")
+    if output.suffix not in (".yaml", ".yml"):
+        raise ValueError(f"the output must be a .yaml file, not {output}")
+    try:
+        import numpy as np
+        from scipy.spatial.transform import Rotation
+
+        from mpinets_ros.formats.calibration import write_calibration
+        from mpinets_ros.formats.config import read_config
+        from mpinets_ros.perception.registration import register
+        from mpinets_ros.robot.meshes import description_folder
+        from mpinets_ros.ros.share import shipped
+
+        description_folder()  # if it is missing, say so before anyone poses the arm
+        settings = read_config(config or shipped("mpinets.yaml"))
+        shots, rough = _shoot(settings, _chosen(settings, camera, calibration), postures)
+        fit = register(shots, rough)
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f'calibrating needs {error.name}: source ROS, and pip install ".[calibrate]"'
+        ) from None
+    write_calibration(output, f"{settings.robot.prefix}{rough.link}", rough.camera_frame, fit.pose)
+    change = np.linalg.inv(rough.pose.matrix) @ fit.pose.matrix
+    typer.echo(
+        f"{fit.points:,} points lie on the {fit.kind} meshes, {1000 * fit.residual:.1f} mm off.\n"
+        f"The camera is {1000 * np.linalg.norm(change[:3, 3]):.1f} mm and "
+        f"{np.degrees(Rotation.from_matrix(change[:3, :3]).magnitude()):.2f} degrees from its "
+        f"rough pose.\nWrote {output}; name it as the camera's `calibration`."
+    )
+
+
+def _chosen(config: "Config", name: str, calibration: str) -> "CameraSettings":
+    cameras = config.perception.cameras
+    if name and name not in cameras:
+        raise ValueError(f"--camera must be one of perception.cameras, {list(cameras)}, not {name}")
+    camera = cameras[name] if name else config.perception
+    return camera.model_copy(update={"calibration": calibration or camera.calibration})
+
+
+def _shoot(config: "Config", camera: "CameraSettings", count: int) -> tuple[list["Shot"], "Mount"]:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from mpinets_ros.ros.calibrating import Photographer
+    from mpinets_ros.ros.graph import NAMESPACE, robot_graph
+
+    os.environ.update(robot_graph(config).environment)
+    shots = []
+    with ExitStack() as stack:
+        quiet = ["--ros-args", "--disable-external-lib-logs"]
+        rclpy.init(args=quiet, signal_handler_options=SignalHandlerOptions.NO)
+        stack.callback(rclpy.shutdown)
+        node = rclpy.create_node("calibrate", namespace=NAMESPACE)
+        photographer = Photographer(node, camera, config.robot)
+        for k in range(count):
+            if k:
+                ask = f"Move the arm to posture {k + 1} of {count}, step back and press Enter"
+                typer.prompt(ask, default="", show_default=False)
+            shot, mount = photographer.shoot(PATIENCE)
+            shots.append(shot)
+            typer.echo(f"Posture {k + 1} is taken.")
+    return shots, mount
