@@ -1,5 +1,6 @@
 """Perception on rendered depth images: a table, solids that can be put anywhere, and cameras."""
 
+import os
 from functools import cache
 
 import numpy as np
@@ -21,6 +22,7 @@ from mpinets_ros.sim.camera import DepthCamera
 from mpinets_ros.sim.model import INTRINSICS, build_spec, mujoco, posed
 from mpinets_ros.sim.scene import Scene
 
+TRIALS = int(os.environ.get("MPINETS_TRIALS", 1))  # more make some tests benchmarks
 FRONT = read_calibration(shipped("simulated_camera.yaml"), "panda_link0").pose
 AWAY = [0, 0, -2]
 ASIDE = READY + np.eye(7)[0] * 1.2

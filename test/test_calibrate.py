@@ -1,13 +1,8 @@
-"""Registering the seen arm to its meshes.
-
-`MPINETS_TRIALS=100 pytest test/test_calibrate.py -k three_centimetres -rP` is the benchmark.
-"""
-
-import os
+"""Registering the seen arm to its meshes."""
 
 import numpy as np
 import pytest
-from rig import ASIDE, FRONT, anywhere, looking, perturbed, render, verdict
+from rig import ASIDE, FRONT, TRIALS, anywhere, looking, perturbed, render, verdict
 from scipy.spatial.transform import Rotation
 
 from mpinets_ros.formats.calibration import Mount
@@ -21,7 +16,6 @@ from mpinets_ros.robot.hulls import distance_to_robot
 from mpinets_ros.robot.limits import READY
 from mpinets_ros.sim.model import INTRINSICS
 
-TRIALS = int(os.environ.get("MPINETS_TRIALS", 1))
 RAYS = deproject(np.ones((480, 640)), INTRINSICS)
 CLUTTER = {"crate": [0.7, 0.2, 0.1], "can": [0.3, -0.3, 0.06]}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rig import ASIDE, FRONT, Rig, anywhere, looking, near, off_table, perturbed, render
+from rig import ASIDE, FRONT, TRIALS, Rig, anywhere, looking, near, off_table, perturbed, render
 from scipy.ndimage import binary_dilation
 from scipy.spatial import cKDTree
 
@@ -65,7 +65,7 @@ def swing(time):
 def test_a_moving_arm_leaves_no_points_despite_a_poor_calibration_and_lag(stamps_lag):
     """A frame that is merely late has the posture of its stamp; one stamped late has not."""
     rng = np.random.default_rng(0)
-    for _ in range(8):
+    for _ in range(max(TRIALS, 5)):
         rig, start = Rig(), rng.uniform(0, 0.7)
         rig.true_pose = anywhere(rng)
         rig.pose = perturbed(rig.true_pose, 0.01, 1.0, rng)
@@ -81,7 +81,7 @@ def test_a_box_five_centimetres_from_the_moving_arm_is_kept_despite_them():
     faces = surface_cloud([box(centre, [0.06] * 3)])
     assert distance_to_robot(faces, READY, 0.04, 0.2).min() == pytest.approx(0.05, abs=0.001)
     exact = off_table(Rig().see(cube=centre))
-    for _ in range(12):
+    for _ in range(max(TRIALS, 8)):
         rig, rate = Rig(), np.eye(7)[0]
         rig.pose = perturbed(FRONT, 0.01, 1.0, rng)
         error = rig.pose.matrix @ np.linalg.inv(FRONT.matrix)

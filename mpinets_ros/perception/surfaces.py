@@ -51,7 +51,9 @@ class Surface:
         for body, frame in enumerate(body_poses(q, finger)):
             vertices, faces = _visual(body) if kind == "visual" else _collision(body)
             placed = (vertices @ frame[:, :3].T + frame[:, 3]).astype(np.float32)
-            self._scene.add_triangles(Tensor(placed), Tensor(faces.astype(np.uint32)))
+            self._scene.add_triangles(
+                Tensor.from_numpy(placed), Tensor.from_numpy(faces.astype(np.uint32))
+            )
 
     def cast(self, camera: Array, points: Array) -> tuple[Array, Array]:
         """Where the ray through each point meets the arm, and the normal there; NaN for a miss.
@@ -59,6 +61,6 @@ class Surface:
         `camera` is the 4x4 optical frame in the base frame. The rest is in the optical frame.
         """
         rays = np.hstack([np.broadcast_to(camera[:3, 3], points.shape), points @ camera[:3, :3].T])
-        found = self._scene.cast_rays(Tensor(rays.astype(np.float32)))
+        found = self._scene.cast_rays(Tensor.from_numpy(rays.astype(np.float32)))
         along = np.nan_to_num(found["t_hit"].numpy(), posinf=np.nan)[:, None]
         return along * points, found["primitive_normals"].numpy() @ camera[:3, :3]

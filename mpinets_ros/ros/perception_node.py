@@ -37,7 +37,7 @@ class PerceptionNode(SettingsNode[PerceptionSettings]):
         ]
         self._publish_status = self.status_publisher("perception_status", LATCHED)
         self._publish_status(STARTING)
-        self._status = STARTING
+        self._gist: object = STARTING  # of the last status
         warm_up()
 
         self._perception = Perception(self.settings, self.cell.workspace)
@@ -128,8 +128,10 @@ class PerceptionNode(SettingsNode[PerceptionSettings]):
         faults = [fault for fault in (*self._faults, self._objects.fault) if fault]
         fault = min(faults, key=lambda fault: fault.reason == "no_camera", default=None)
         status = Status(State.NOT_READY, fault.reason, str(fault)) if fault else READY
-        if status[:2] != self._status[:2]:
-            self._status = status
+        # Other sentences have figures that change with every frame.
+        gist = status if status.reason == "no_camera" else status.reason
+        if gist != self._gist:
+            self._gist = gist
             self._publish_status(status)
 
 
