@@ -1,5 +1,6 @@
 """What the nodes share: checked parameters, QoS, and a clean start and end."""
 
+import ctypes
 import signal
 import sys
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from mpinets_ros.formats.schema import Model, checked, nested
 from mpinets_ros.formats.settings.cell import CellSettings
 from mpinets_ros.formats.settings.robot import RobotSettings
 from mpinets_ros.ros.graph import NAMESPACE, parameters_of
+from mpinets_ros.ros.joint_reader import PERIOD, JointReader
 from mpinets_ros.ros.messages import status_message
 from mpinets_ros.ros.status import Status
 
@@ -28,6 +30,7 @@ NEWEST_OF_ANY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 EVERY = QoSProfile(depth=50)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _BUILT_IN = "use_sim_time", "start_type_description_service", "qos_overrides."
 
 
@@ -70,8 +73,9 @@ class SettingsNode(Node, Generic[Model]):
         return SetParametersResult(successful=True)
 
     def subscribe_to_joints(self, callback: Callable[[JointState], None]) -> None:
-        for topic in self.robot.joint_topics:
-            self.create_subscription(JointState, topic, callback, NEWEST_OF_ANY)
+        """They are read every few milliseconds, and whenever `read_joints` is called."""
+        self.read_joints = JointReader(self, self.robot.joint_topics, callback)
+        self.wall_timer(PERIOD, self.read_joints)
 
     def wall_timer(self, period: float, callback: Callable[[], None]) -> Any:
         """A timer that keeps going when simulated time stands still."""
@@ -94,6 +98,9 @@ class SettingsNode(Node, Generic[Model]):
 
 def run(make_node: Callable[[], SettingsNode[Any]]) -> None:
     """Spin until Ctrl-C or SIGTERM. A bad setting ends in one line, not a traceback."""
+    # Otherwise glibc returns each image's memory to the kernel, and faults it in again.
+    for option, size in (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20):
+        ctypes.CDLL(None).mallopt(option, size)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = make_node()

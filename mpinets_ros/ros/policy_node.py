@@ -98,6 +98,7 @@ class PolicyNode(SettingsNode[PolicySettings]):
         self._plan.publish(plan_message(self.robot.joint_names, stamp, plan))
 
     def _update(self, fresh: bool = False) -> None:
+        self.read_joints()
         self._inputs.controller_listens = self._commands.get_subscription_count() > 0
         self._pilot.update(self.settings, fresh)
         self._watchdog.reset()  # it must not judge the inputs before those that queued up are read
@@ -106,7 +107,7 @@ class PolicyNode(SettingsNode[PolicySettings]):
         joints, before = self._inputs.joints, self._inputs.joints.stamp
         joints.add(messages.seconds(message.header.stamp), message.name, message.position)
         if joints.stamp < before:  # the clock may have gone back, which cannot wait
-            self._update()
+            self._pilot.update(self.settings)
 
     def _on_objects(self, message: MarkerArray) -> None:
         known = read_known(message)
@@ -156,6 +157,7 @@ class PolicyNode(SettingsNode[PolicySettings]):
         return response
 
     def _on_execute(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.read_joints()
         try:
             self._pilot.execute()
             response.success, response.message = True, "Executing."
