@@ -26,7 +26,7 @@ class GoalFrames:
         oldest = self._node.get_clock().now().nanoseconds / 1e9 - OLDEST
         try:
             if frame not in self._links:
-                return self._transforms.pose(self._robot.base_frame, frame).matrix
+                return self._transforms.recent(self._robot.base_frame, frame, oldest).matrix
             q = self._joints.require().q
         except Fault as fault:
             raise ValueError(f"the goal's frame is unknown. {str(fault).rstrip('.')}") from None

@@ -110,7 +110,7 @@ class Link:
 
         subscriptions = [
             self.node.create_subscription(JointState, topic, take, NEWEST_OF_ANY)
-            for topic in self.robot.joint_topics
+            for topic in self.parameters("policy", "joint_topics")["joint_topics"]
         ]
         try:
             self.wait(lambda: history.stamp >= 0 and history.finger is not None, "joint states")

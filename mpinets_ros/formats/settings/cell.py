@@ -4,15 +4,7 @@ from pydantic import Field, model_validator
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.formats.schema import Length, Name, Quaternion, Section, Triple
-from mpinets_ros.geometry.shapes import (  # noqa: F401
-    CARRIED_REACH,
-    MOST_CARRIED,
-    UPRIGHT,
-    box,
-    checked_carried,
-    cylinder,
-    farthest,
-)
+from mpinets_ros.geometry.shapes import UPRIGHT, box, checked_carried, cylinder, farthest
 
 LARGEST = 20.0  # metres; a length beyond it is in some other unit
 
