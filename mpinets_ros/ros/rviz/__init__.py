@@ -1,0 +1,1 @@
+"""Goals from RViz: its tools, and its interactive markers."""
