@@ -69,3 +69,12 @@ realsense:  # the package's own camera node
   serial: ""  # needed only if several cameras are plugged in
   name: camera  # its topics are /camera/NAME/depth/..., and its frames NAME_link and so on
   profile: ""  # such as 1280x720x30; empty for the nearest to 848x480x30 that the camera has
+
+rviz:
+  standoff: 0.1  # from a clicked surface to the TCP; can be set while the node runs
+
+moveit:
+  backend: move_group  # or moveit_py; the launch files' `moveit` argument sets it
+  group: ""  # the links that MoveIt checks; empty for the whole robot
+  namespace: ""  # of move_group, such as /left
+  srdf: ""  # an SRDF or its xacro; empty for the driver's, or else /robot_description_semantic

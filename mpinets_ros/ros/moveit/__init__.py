@@ -1,0 +1,1 @@
+"""The planning scene and the checks of MoveIt. Its packages are imported only when used."""
