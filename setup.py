@@ -9,10 +9,11 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-std-srvs"] + [
     f"ros-jazzy-{kind}-msgs"
     for kind in ("diagnostic", "geometry", "nav", "sensor", "trajectory", "visualization")
 ]
-BAGS = ["rosbags>=0.11"]
-SIM = ["mujoco>=3.17", "example-robot-data>=6", "pillow>=10.1", *BAGS]
+BAGS = ["pillow>=10.1", "rosbags>=0.11", "backports.zstd; python_version < '3.14'"]
+MESHES = ["example-robot-data>=6"]
+SIM = ["mujoco>=3.17", *MESHES, *BAGS]
 REALSENSE = ["pyrealsense2>=2.54.2"]
-CALIBRATE = [  # the smaller build, without CUDA, exists for x86-64 only
+OPEN3D = [  # the smaller build, without CUDA, exists for x86-64 only
     "open3d-cpu>=0.19; platform_machine == 'x86_64'",
     "open3d>=0.19; platform_machine != 'x86_64'",
 ]
@@ -57,10 +58,10 @@ setup(
         "demo": SIM + ROS_WHEELS,
         "train": ["torch>=2.9"],
         "bags": BAGS,
-        "calibrate": CALIBRATE,
+        "calibrate": OPEN3D + MESHES,
         "realsense": REALSENSE,
         "l515": ["pyrealsense2==2.54.2.5684"],  # the last that knows it; Python 3.10 or 3.11
-        "dev": CHECKS + TESTS + BAGS + CALIBRATE + REALSENSE,
+        "dev": CHECKS + TESTS + BAGS + OPEN3D + REALSENSE,
     },
     entry_points={
         "console_scripts": [f"mpinets = {NAME}.cli.main:main"]

@@ -3,13 +3,14 @@
 from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 
-from mpinets_ros.ros.graph import robot_graph
-from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_nodes
+from mpinets_ros.ros.bringup.setups import beside_drivers
+from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_setup
 
 
-def _nodes(context: LaunchContext) -> list:
-    return launch_nodes(robot_graph(launch_config(context)))
+def _start(context: LaunchContext) -> list:
+    return launch_setup(beside_drivers(launch_config(context), context.launch_configurations))
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription([*launch_arguments("mpinets.yaml"), OpaqueFunction(function=_nodes)])
+    arguments = launch_arguments("mpinets.yaml", rviz="false", moveit="none")
+    return LaunchDescription([*arguments, OpaqueFunction(function=_start)])

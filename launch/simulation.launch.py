@@ -4,20 +4,20 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import LogInfo, OpaqueFunction, RegisterEventHandler
 from launch.event_handlers import OnShutdown
 
+from mpinets_ros.ros.bringup.setups import simulation
 from mpinets_ros.ros.isolation import Isolation
-from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_nodes
-from mpinets_ros.ros.simulated_graph import simulation_graph
+from mpinets_ros.ros.launching import launch_arguments, launch_config, launch_setup
 
 
-def _nodes(context: LaunchContext) -> list:
+def _start(context: LaunchContext) -> list:
     config, isolated = launch_config(context), Isolation()
     return [
         LogInfo(msg=f"To talk to this simulation: export ROS_DOMAIN_ID={isolated.domain}"),
         RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: isolated.close())),
-        *launch_nodes(simulation_graph(config, isolated)),
+        *launch_setup(simulation(config, context.launch_configurations, isolated)),
     ]
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = launch_arguments("simulation.yaml")
-    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
+    arguments = launch_arguments("simulation.yaml", rviz="false")
+    return LaunchDescription([*arguments, OpaqueFunction(function=_start)])

@@ -23,7 +23,9 @@ def wheel(tmp_path_factory):
 def test_a_wheel_installs_the_command_the_data_and_the_config(wheel, tmp_path):
     install = ["install", "--no-deps", "--no-index", "--ignore-installed", "--prefix", tmp_path]
     subprocess.run([sys.executable, "-m", "pip", *install, wheel], check=True, capture_output=True)
-    assert (tmp_path / "bin" / "mpinets").exists()
+    nodes = [path.stem.removesuffix("_node") for path in ROOT.glob("mpinets_ros/ros/*_node.py")]
+    commands = {path.name for path in (tmp_path / "bin").iterdir()}
+    assert commands == {"mpinets", *(f"mpinets_{node}" for node in nodes)}
     (package,) = tmp_path.glob("lib/python*/site-packages/mpinets_ros")
     for name in "policy.safetensors", "panda.npz":
         assert (package / "data" / name).exists()
@@ -34,7 +36,13 @@ def test_a_wheel_installs_the_command_the_data_and_the_config(wheel, tmp_path):
 
 def test_the_package_is_known_to_ament_under_the_same_version(wheel):
     names = zipfile.ZipFile(wheel).namelist()
-    for name in "resource_index/packages/mpinets_ros", "package.xml", "simulation.launch.py":
+    files = [
+        path for folder in ("config", "launch", "urdf") for path in (ROOT / folder).rglob("*.*")
+    ]
+    shared = [
+        f"share/mpinets_ros/{path.relative_to(ROOT)}" for path in files if path.suffix != ".pyc"
+    ]
+    for name in "resource_index/packages/mpinets_ros", "package.xml", *shared:
         assert any(entry.endswith(name) for entry in names)
     version = ElementTree.parse(ROOT / "package.xml").findtext("version")
     assert wheel.name.startswith(f"mpinets_ros-{version}-")

@@ -3,11 +3,13 @@
 from typing import Any
 
 from launch import LaunchContext
-from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
 from launch_ros.actions import Node
 
 from mpinets_ros.formats.config import Config, read_config
-from mpinets_ros.ros.graph import NAMESPACE, Graph
+from mpinets_ros.ros.bringup.programs import Program
+from mpinets_ros.ros.bringup.setups import CHOICES, Setup
+from mpinets_ros.ros.graph import NAMESPACE, ONE_THREAD, Graph
 from mpinets_ros.ros.share import shipped
 
 _OVERRIDES = {
@@ -15,14 +17,24 @@ _OVERRIDES = {
     "mode": ("policy", "open_loop or closed_loop"),
     "speed": ("policy", "The share of the joint speed limits to use, up to 1"),
 }
+_OPTIONS = {
+    "robot_ip": "The address of the robot's control unit; required",
+    "robot": "The arm, unless the config's robot.prefix is to say it",
+    "controller": "Start the controller; without it the arm can only be guided by hand",
+    "camera": "The main camera's driver",
+    "rviz": "Start RViz, with the draggable gripper",
+    "moveit": "Take obstacles from MoveIt, and have it validate each plan",
+}
 
 
-def launch_arguments(default_config: str) -> list[Any]:
-    default = str(shipped(default_config))
-    return [DeclareLaunchArgument("config", default_value=default, description="The settings")] + [
-        DeclareLaunchArgument(name, default_value="", description=f"{text}; overrides the config")
-        for name, (_, text) in _OVERRIDES.items()
-    ]
+def launch_arguments(default_config: str, **options: str) -> list[Any]:
+    """`options`: the defaults of those further arguments that the launch file takes."""
+    rows = [("config", str(shipped(default_config)), "The settings")]
+    rows += [(name, "", f"{text}; overrides the config") for name, (_, text) in _OVERRIDES.items()]
+    for name, default in options.items():
+        choices = f": {', '.join(CHOICES[name])}" if name in CHOICES else ""
+        rows.append((name, default, _OPTIONS[name] + choices))
+    return [DeclareLaunchArgument(n, default_value=x, description=text) for n, x, text in rows]
 
 
 def launch_config(context: LaunchContext) -> Config:
@@ -34,18 +46,47 @@ def launch_config(context: LaunchContext) -> Config:
     return config
 
 
+def _node(program: Program, environment: dict[str, str]) -> Any:
+    def on_exit(event: Any, context: LaunchContext) -> Any:
+        if context.is_shutdown or (program.finishes and event.returncode == 0):
+            return None
+        return Shutdown(reason=f"{program.executable} ended")
+
+    return Node(
+        package=program.package,
+        executable=program.executable,
+        name=program.name,
+        namespace=program.namespace,
+        arguments=list(program.arguments),
+        parameters=[dict(program.parameters)] if program.parameters else None,
+        remappings=list(program.remappings.items()),
+        additional_env=environment,
+        output="screen",
+        on_exit=on_exit,
+    )
+
+
 def launch_nodes(graph: Graph) -> list[Any]:
     """If one node ends, all do."""
+    own = Program("mpinets_ros", "", namespace=f"/{NAMESPACE}")
     return [
-        Node(
-            package="mpinets_ros",
-            executable=f"mpinets_{name}",
-            name=name,
-            namespace=f"/{NAMESPACE}",
-            parameters=[parameters],
-            additional_env=graph.environment,
-            output="screen",
-            on_exit=Shutdown(reason=f"the {name} node ended"),
+        _node(
+            own._replace(executable=f"mpinets_{name}", name=name, parameters=x), graph.environment
         )
-        for name, parameters in graph.nodes.items()
+        for name, x in graph.nodes.items()
     ]
+
+
+def launch_setup(setup: Setup) -> list[Any]:
+    environment = {key: x for key, x in setup.graph.environment.items() if key not in ONE_THREAD}
+    actions = launch_nodes(setup.graph) + [_node(each, environment) for each in setup.programs]
+    if not setup.driver:
+        return actions
+    driver = ExecuteProcess(
+        cmd=list(setup.driver),
+        name="driver",
+        output="screen",
+        sigterm_timeout="20",  # it lingers, and then has a launch of its own to end
+        on_exit=Shutdown(reason="the arm's driver ended"),
+    )
+    return [*actions, driver]  # last, so that it never starts if another cannot
