@@ -80,7 +80,7 @@ def render(q=READY, camera=FRONT, finger=0.04, **centres):
 
 def verdict(depth, pose, q=READY):
     """On the calibration, by one frame."""
-    eye = Eye(PerceptionSettings(), 0, VoxelGrid())
+    eye = Eye(PerceptionSettings(min_valid_fraction=0.01), 0, VoxelGrid())
     eye.see(Capture(0.0, depth_image(depth, INTRINSICS, 0.001), pose, q, 0.04), NO_SHAPES)
     return eye.verdict[0]
 

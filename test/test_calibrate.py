@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rig import ASIDE, FRONT, TRIALS, anywhere, looking, perturbed, render, verdict
+from rig import ASIDE, FRONT, TRIALS, Rig, anywhere, looking, off_table, perturbed, render, verdict
 from scipy.spatial.transform import Rotation
 
 from mpinets_ros.formats.calibration import Mount
@@ -27,7 +27,7 @@ def images(kind, q, camera, rng, count=FRAMES, **solids):
         shell, hull = (Surface(k, q, 0.04).cast(camera.matrix, RAYS)[0][:, 2] for k in KINDS)
         for i, depth in enumerate(depths):
             z = depth.ravel() / 1000
-            z[z > hull - 0.02] = 3.0  # what shows between the shell and the hull is far away
+            z[z > hull - 0.02] = 8.0  # what shows between the shell and the hull is far away
             z = np.where(shell < z, shell + rng.normal(0, 0.001, len(z)) * shell**2, z)
             depths[i] = np.rint(1000 * z).reshape(depth.shape)
     return [depth_image(depth, INTRINSICS, 0.001) for depth in depths]
@@ -84,14 +84,17 @@ def test_a_fit_that_cannot_be_trusted_is_refused(camera, solids, degrees, words)
         register(shoot([READY], mount, rng, **solids), rough(mount, rng, 0.01, degrees))
 
 
-def test_the_shells_lie_within_the_hulls_and_pass_the_running_check():
+def test_the_shells_lie_within_the_hulls_and_are_filtered_like_them():
     rng = np.random.default_rng(0)
     shell = Surface("visual", ASIDE, 0.04).cast(FRONT.matrix, RAYS[::7])[0]
     shell = shell[np.isfinite(shell[:, 0])] @ FRONT.matrix[:3, :3].T + FRONT.position
     gaps = distance_to_robot(shell, ASIDE, 0.04, 0.1)
     assert len(gaps) > 500 and gaps.max() < 0.006 and np.median(gaps) > -0.005
-    for _ in range(3):
+    for _ in range(max(TRIALS // 4, 2)):
         camera, q = anywhere(rng), READY + rng.uniform(-0.5, 0.5, 7)
         (frame,) = images("visual", q, camera, rng, 1)
         for _ in range(4):
-            assert verdict(1000 * frame.metres, perturbed(camera, 0.01, 1, rng), q)
+            rig = Rig()
+            rig.pose = perturbed(camera, 0.01, 1, rng)
+            assert verdict(1000 * frame.metres, rig.pose, q)
+            assert len(off_table(rig.observe(1000 * frame.metres, q), 0.07)) == 0

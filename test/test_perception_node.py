@@ -97,7 +97,7 @@ class Drivers:
 
     def observe(self):
         """A cloud made of frames that are sent from now on."""
-        now = self.time
+        now = self.time + 1e-6
         self.until(lambda: self.clouds and now < seconds(self.clouds[-1].header.stamp) < now + 900)
         return clouds.read_observation(self.clouds[-1], "panda_link0")
 

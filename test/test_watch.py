@@ -6,9 +6,13 @@ from rig import ASIDE, FRONT, TRIALS, Rig, anywhere, looking, perturbed, render,
 from scipy.spatial.transform import Rotation
 
 from mpinets_ros.geometry.pose import Pose
+from mpinets_ros.perception.depth import deproject
 from mpinets_ros.perception.eye import MISFITS
 from mpinets_ros.perception.fault import Fault
+from mpinets_ros.robot.hulls import distance_to_robot
+from mpinets_ros.robot.kinematics import body_poses
 from mpinets_ros.robot.limits import READY
+from mpinets_ros.sim.model import INTRINSICS
 
 HIDING = {"board": [0.8, 0.1, 0.5]}
 
@@ -43,6 +47,17 @@ def test_an_arm_that_is_hidden_or_out_of_view_tells_nothing():
     elsewhere = looking([0.6, 0, 0.6], at=[0.9, 0, 0])
     assert verdict(render(camera=elsewhere), elsewhere) is None
     assert verdict(render(**HIDING), FRONT) is None
+
+
+def test_nothing_beside_an_unseen_arm_is_taken_for_it():
+    rng = np.random.default_rng(0)
+    for _ in range(max(TRIALS, 10)):
+        pose, q = anywhere(rng), READY + rng.uniform(-0.5, 0.5, 7)
+        beside = body_poses(q)[rng.integers(1, 9), :, 3] + rng.uniform(-0.15, 0.15, (3, 3))
+        depth = render(q, pose, **dict(zip(("can", "cube", "crate"), beside[: rng.integers(1, 4)])))
+        points = deproject(depth, INTRINSICS, 0.001) @ pose.matrix[:3, :3].T + pose.position
+        depth.flat[distance_to_robot(points, q, 0.04, 0.02) < 0.015] = 0
+        assert verdict(depth, pose, q) is None
 
 
 def test_the_fault_stands_until_the_arm_is_seen_in_its_place_again():

@@ -15,8 +15,10 @@ from mpinets_ros.robot.hulls import box_distance, hull_distance
 from mpinets_ros.robot.kinematics import BODIES, HAND, body_poses
 
 CAPTURE = 0.1  # metres from the model within which points may be the arm's
-ON, AROUND = 0.015, 0.05  # a fit is good if, of the points around the model, most are on it
-SHARE, FEWEST = 0.7, 20
+# A fit is good if, of the points around the model, this share is on it...
+AROUND, ON, SHARE = 0.05, 0.015, 0.7
+# ...and they cover enough voxels and links that no bottle or box beside the arm passes for it.
+FEWEST_VOXELS, FEWEST_LINKS = 600, 4
 _SAMPLED, _USED = 2000, 250  # points of the scene, and of those near the arm
 _WARM, _COLD = (0.03, 0.025), (0.1, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.025)  # each step's reach
 _GUESS = np.array([0.0, 0.0, 0.0, 0.5])
@@ -34,8 +36,8 @@ class Fit(NamedTuple):
 
 @compiled
 def _terms(points: Array, frames: Array, motion: Array, camera: Array, reach: float) -> Array:
-    """A row for each point: its distance, inf if it is not the arm's, and the slopes of that."""
-    terms = np.zeros((len(points), 5))
+    """For each point: its distance, or inf if it is not the arm's; four slopes; and its link."""
+    terms = np.zeros((len(points), 6))
     for i in range(len(points)):
         point, least, nearest, normal = vector(points[i]), reach, 0, (0.0, 0.0, 1.0)
         for body in range(BODIES):
@@ -45,7 +47,7 @@ def _terms(points: Array, frames: Array, motion: Array, camera: Array, reach: fl
                 if distance < least:
                     least, nearest, normal = distance, body, outward
         # The base stands on something, and the fingers are often next to something.
-        terms[i, 0] = least if 0 < nearest <= HAND else np.inf
+        terms[i, 0], terms[i, 5] = least if 0 < nearest <= HAND else np.inf, nearest
         normal, ray = rotate(frames[nearest], normal), minus(point, vector(camera))
         if dot(normal, ray) < 0.3 * norm(ray):  # the camera cannot see a far side
             terms[i, 1], terms[i, 2], terms[i, 3] = normal
@@ -62,7 +64,8 @@ def fit_arm(
     near = np.empty(len(sample), bool)
     mark_near(sample, body, np.zeros(3), CAPTURE, near)
     sample = sample[near]
-    if len(sample) < FEWEST:
+    voxels = len(seen) * len(sample) / max(len(near), 1)  # that the sample stands for
+    if voxels < FEWEST_VOXELS:
         return None
     sample = sample[:: len(sample) // _USED + 1].astype(np.float64)
     motion = body_poses(earlier, finger) - body.frames[0]
@@ -70,13 +73,15 @@ def fit_arm(
         for reach in reaches:
             frames = body_poses(q + state[3] * (earlier - q), finger)
             terms = _terms(sample - state[:3], frames, motion, camera, max(reach, AROUND))
-            gaps, slopes = np.minimum(terms[:, 0], 1.0), terms[:, 1:]
+            gaps, slopes = np.minimum(terms[:, 0], 1.0), terms[:, 1:5]
             weighted = slopes.T * (np.maximum(1 - (gaps / reach) ** 2, 0) ** 2)  # Tukey's weights
             prior = _PRIOR * max(np.count_nonzero(gaps < reach), 1)
             pull = weighted @ gaps + prior * (_GUESS - state)
             state = state + np.linalg.solve(weighted @ slopes + np.diag(prior), pull)
             state[3] = min(max(state[3], -0.5), 1.5)
         on = np.abs(gaps) < ON
-        if on.sum() >= max(SHARE * np.count_nonzero(gaps < AROUND), FEWEST):
+        links = np.count_nonzero(np.bincount(terms[on, 5].astype(int)) >= 0.05 * on.sum())
+        enough = voxels * on.mean() >= FEWEST_VOXELS and links >= FEWEST_LINKS
+        if enough and on.sum() >= SHARE * np.count_nonzero(gaps < AROUND):
             return Fit(state, float(np.linalg.norm(sample[on].mean(0) - camera)))
     return None

@@ -13,7 +13,7 @@ from mpinets_ros.compiled import Array
 from mpinets_ros.robot.kinematics import body_poses
 from mpinets_ros.robot.meshes import MESH_NAMES, collision_vertices, description_folder
 
-# A real camera sees the shells. A simulator may show the collision meshes, up to 3 cm outside them.
+# A real camera sees the shells. A simulator may show the collision meshes, up to 6 cm outside them.
 KINDS = "visual", "collision"
 
 

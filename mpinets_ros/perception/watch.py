@@ -14,9 +14,10 @@ from mpinets_ros.robot.model import POINTS
 
 # What passes: 1 cm and 1 degree, and 12 mm more because the real shells lie inside the model.
 OFFSET, ANGLE = 0.022, math.radians(1.0)
-_PROBES = np.ascontiguousarray(POINTS[POINTS[:, 3] < HAND][:400])
+# Not on link 5, whose hull spans a hollow 6 cm deep, nor on the hand, which may be another.
+_PROBES = POINTS[(POINTS[:, 3] < HAND) & (POINTS[:, 3] != 5)][:800]
 _NEAREST = 0.3  # metres from a camera, within which it may read anything
-_FEWEST_MISSING = 8
+_FEWEST_MISSING = 6
 
 
 @inner

@@ -63,6 +63,7 @@ class PerceptionNode(SettingsNode[PerceptionSettings]):
             camera.subscribe()
 
     def _on_objects(self, message: MarkerArray) -> None:
+        self.read_joints()
         released, q = self._objects.apply(message), self._joints.at(self._joints.stamp)
         self._perception.set_objects(self._objects.shapes)
         # With no joint state there has been no frame, so the posture does not matter.
@@ -71,6 +72,7 @@ class PerceptionNode(SettingsNode[PerceptionSettings]):
         self._known.publish(self._objects.known_message(self._stamp))
 
     def _on_goal(self, message: PoseStamped | JointState) -> None:
+        self.read_joints()
         try:
             target = read_goal(message, self.robot, self._goal_frames)
             self._perception.target = target if isinstance(target, Pose) else tcp_pose(target)
@@ -83,6 +85,7 @@ class PerceptionNode(SettingsNode[PerceptionSettings]):
             self._process()
 
     def _on_frame(self, camera: int, message: Image | PointCloud2) -> None:
+        self.read_joints()
         self._queues[camera].add(seconds(message.header.stamp), message)
         self._process()
 
