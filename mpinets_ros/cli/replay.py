@@ -1,0 +1,108 @@
+"""`mpinets replay`."""
+
+import json
+import os
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from mpinets_ros.ros.replay.report import Report
+
+_HEADINGS = "at", "goal", "outcome", "path by", "duration", "length", "scene"
+_ROW = "{:>8}  {:<24} {:<29} {:<9} {:>8} {:>7} {:>7}"
+_GOAL = "x,y,z for a hand that points down, or x,y,z,qx,qy,qz,qw. Planned after the last frame."
+
+
+def _numbers(option: str, text: str, *counts: int) -> list[float]:
+    try:
+        numbers = [float(word) for word in text.strip("[]() ").replace(",", " ").split()]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in counts:
+        raise ValueError(f"{option} takes {' or '.join(map(str, counts))} numbers, not '{text}'")
+    return numbers
+
+
+def _targets(poses: list[str], joints: list[str]) -> list[Any]:
+    from mpinets_ros.geometry.arrays import finite_vector
+    from mpinets_ros.geometry.pose import Pose
+
+    rows = [_numbers("--goal", text, 3, 7) for text in poses]
+    return [Pose(row[:3], row[3:] or (1, 0, 0, 0)) for row in rows] + [
+        finite_vector(_numbers("--joint-goal", text, 7), 7, "--joint-goal") for text in joints
+    ]
+
+
+def replay(
+    bag: Annotated[Path, typer.Argument(help="A ROS 2 bag's folder; a .mcap, .db3 or .bag.")],
+    config: Annotated[Path | None, typer.Option(help="Settings for the nodes.")] = None,
+    calibration: Annotated[
+        Path | None, typer.Option(help="The camera's pose; else the config's, else the bag's TF.")
+    ] = None,
+    goal: Annotated[list[str] | None, typer.Option(help=_GOAL)] = None,
+    joint_goal: Annotated[
+        list[str] | None, typer.Option(help="Seven joint positions. Planned after each --goal.")
+    ] = None,
+    start: Annotated[
+        str, typer.Option(help="Seven joint positions, if the bag has none. Default: ready pose.")
+    ] = "",
+    camera_topic: Annotated[str, typer.Option(help="Of depth images or clouds.")] = "",
+    info_topic: Annotated[str, typer.Option(help="Of the images' camera info.")] = "",
+    joint_topic: Annotated[str, typer.Option(help="Of the arm's joint states.")] = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Run a recording through the perception and policy nodes, and report what they plan.
+
+    Nothing can move a robot. Exits 0 if a frame was usable and every goal was planned.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        from mpinets_ros.formats.config import Config, read_config
+        from mpinets_ros.geometry.arrays import finite_vector
+        from mpinets_ros.robot.limits import READY
+        from mpinets_ros.ros.recording import Bag
+        from mpinets_ros.ros.replay import run
+        from mpinets_ros.ros.replay.sources import Choices, Sources
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f'replay needs {error.name}: pip install ".[bags]", or ".[demo]" where there is no ROS'
+        ) from None
+    targets = _targets(goal or [], joint_goal or [])
+    imagined = finite_vector(_numbers("--start", start, 7), 7, "--start") if start else READY
+    settings = read_config(config) if config else Config(format_version=1)
+    if calibration:
+        settings = settings.changed(perception={"calibration": str(calibration)})
+    with closing(Bag(bag)) as opened:
+        sources = Sources(opened, settings, Choices(camera_topic, info_topic, joint_topic))
+        if start and sources.joint_topics:
+            raise ValueError(
+                f"--start is for a bag with no arm, but {sources.joint_topics[0]} has one"
+            )
+        for subject, text in sources.notes.items():
+            typer.echo(f"{subject:<12} {text}", err=as_json)
+        typer.echo("Starting the nodes. The first start compiles for a minute or two.", err=True)
+        report = run.replay(opened, sources, settings, targets, imagined)
+    typer.echo(json.dumps(asdict(report), indent=2) if as_json else "\n".join(_lines(report)))
+    raise typer.Exit(0 if report.clean else 1)
+
+
+def _lines(report: "Report") -> list[str]:
+    used = f"{report.frames_used} of {report.frames} used"
+    lines = [f"{'frames':<12} {used}; {report.scene_points} scene points at the end"]
+    for reason, fault in report.faults.items():
+        when = f"in {fault.frames} frames, first at {fault.first_time:.2f} s"
+        lines.append(f"{'fault':<12} {reason} {when}: {fault.message}")
+    if not report.goals:
+        return [*lines, "The bag holds no goal. Give one with --goal x,y,z."]
+    lines += ["", _ROW.format(*_HEADINGS)]
+    for goal in report.goals:
+        outcome = f"{goal.outcome} ({goal.reason})" if goal.reason else goal.outcome
+        planned = goal.duration is not None
+        sizes = (f"{goal.duration:.1f} s", f"{goal.path_length:.2f} m") if planned else ("", "")
+        row = f"{goal.time:.2f} s", goal.target, outcome, goal.source, *sizes, goal.scene_points
+        lines += [_ROW.format(*row)] + ([] if planned else [f"{'':<10}{goal.message}"])
+    return lines

@@ -1,0 +1,1 @@
+"""A bag, run through the perception and policy nodes."""
