@@ -6,8 +6,10 @@ import typer
 
 from mpinets_ros.cli.calibrate import calibrate
 from mpinets_ros.cli.demo import demo
+from mpinets_ros.cli.doctor import doctor
 from mpinets_ros.cli.latency import latency
 from mpinets_ros.cli.learn import generate, train
+from mpinets_ros.cli.replay import replay
 from mpinets_ros.cli.soak import soak
 
 app = typer.Typer(
@@ -16,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, calibrate, soak, latency, generate, train):
+for command in (demo, doctor, calibrate, replay, soak, latency, generate, train):
     app.command()(command)
 
 
