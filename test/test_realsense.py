@@ -12,6 +12,8 @@ import pyrealsense2 as rs
 import pytest
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
+from doubles import tf2_ros
+from geometry_msgs.msg import TransformStamped
 from sensor_msgs.msg import CameraInfo, Image
 from software_camera import COLOR_FROM_DEPTH, D435, RECORDING, SoftwareCamera
 
@@ -22,7 +24,7 @@ from mpinets_ros.geometry.pose import Pose
 from mpinets_ros.perception.fault import Fault
 from mpinets_ros.ros.isolation import Isolation
 from mpinets_ros.ros.messages import read_status, seconds
-from mpinets_ros.ros.node import EVERY, LATCHED
+from mpinets_ros.ros.node import EVERY, HISTORY, LATCHED
 from mpinets_ros.ros.realsense import choice, supervisor
 from mpinets_ros.ros.realsense.camera import Camera
 from mpinets_ros.ros.realsense.stamps import FrameAges
@@ -98,10 +100,9 @@ def millimetres(image):
 
 def test_it_streams_as_the_stock_driver_does_and_survives_replugging(bench, monkeypatch):
     sent, plugged = [], []
-    broadcaster = SimpleNamespace(sendTransform=sent.extend)
-    tf2_ros = SimpleNamespace(StaticTransformBroadcaster=lambda node: broadcaster)
     monkeypatch.setitem(sys.modules, "tf2_ros", tf2_ros)
     seen = bench(bus(plugged))
+    seen.node.create_subscription(TransformStamped, "/tf_static", sent.append, HISTORY)
     seen.until(lambda: seen.says("no_device"))
 
     def stream(camera):
@@ -115,6 +116,7 @@ def test_it_streams_as_the_stock_driver_does_and_survives_replugging(bench, monk
         np.testing.assert_array_equal(millimetres(seen.images[-1]), np.rint(1000 * RAMP))
 
     stream(SoftwareCamera("L515", "f0245826", unit=0.00025))
+    seen.until(lambda: len(sent) >= 4)
     info = seen.infos[-1]
     assert info.k[[0, 4, 2, 5]].tolist() == [64, 65, 33, 22]
     assert info.header.frame_id == seen.images[-1].header.frame_id == "camera_depth_optical_frame"

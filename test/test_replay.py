@@ -3,14 +3,16 @@
 import json
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import typer
-from bags import FRAME, write
+from bags import CAMERA, FRAME, INFO, depth, info, joints, transforms, write
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 from typer.testing import CliRunner
+from visualization_msgs.msg import MarkerArray
 
 from mpinets_ros import Pose
 from mpinets_ros.cli.replay import replay
@@ -22,9 +24,10 @@ from mpinets_ros.robot.limits import READY
 from mpinets_ros.ros import isolation
 from mpinets_ros.ros.clouds import cloud_message
 from mpinets_ros.ros.messages import header, pose_message
+from mpinets_ros.ros.objects import shape_marker
 from mpinets_ros.ros.recorder import Recorder
 from mpinets_ros.ros.recording import Bag
-from mpinets_ros.ros.replay import run
+from mpinets_ros.ros.replay import run, session
 from mpinets_ros.ros.replay.sources import Choices, Sources
 from mpinets_ros.ros.share import shipped
 from mpinets_ros.ros.simulated_sensors import SimulatedSensors
@@ -50,14 +53,19 @@ def command(tmp_path):
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
-    """The simulator's: 20 frames, of which 3 are blind, with three goals and recorded commands."""
+    """The simulator's: 20 frames, of which 3 are blind, with an object, goals and commands."""
     path = tmp_path_factory.mktemp("replay") / "bag"
     scene, camera = (str(shipped(name)) for name in ("tabletop.yaml", "simulated_camera.yaml"))
     working = SimulatorSettings(scene=scene, calibration=camera)
     sensors = SimulatedSensors(DEFAULTS.robot, DEFAULTS.cell, working)
     turned = JointState(name=DEFAULTS.robot.joint_names, position=READY + 0.5 * np.eye(7)[0])
+    crate = box((0.3, -0.4, 0.4), (0.1, 0.1, 0.1))
     goals = {
         0: ("/mpinets/goal", pose_message(Pose((0.55, 0.25, 0.1), DOWN), header(0, "panda_link0"))),
+        4: (
+            "/mpinets/objects",
+            MarkerArray(markers=[shape_marker(("a", 0), crate, "panda_link0")]),
+        ),
         8: ("/mpinets/joint_goal", turned),
         16: ("/mpinets/goal", pose_message(Pose((0.56, 0, 0.22), DOWN), header(0, "panda_link0"))),
     }
@@ -87,20 +95,40 @@ def test_the_simulators_bag_is_planned_in_and_nothing_is_commanded(recorded, com
         return processes, client
 
     monkeypatch.setattr(run, "start", start_and_listen)
-    result = command(recorded, "--json", "--goal", "3,0,0")
+    result = command(recorded, "--json", "--goal", "3,0,0", "--goal", "0.3,-0.4,0.35")
     report = json.loads(result.stdout)
     assert "the bag's TF" in report["chosen"]["calibration"] and heard == []
     assert (report["frames"], report["frames_used"]) == (20, 17) and report["scene_points"] > 10_000
     assert {reason: fault["frames"] for reason, fault in report["faults"].items()} == {
         "camera_blind": 3
     }
-    reach, turn, inside, far = report["goals"]
+    reach, turn, inside, far, declared = report["goals"]
     assert reach["outcome"] == turn["outcome"] == "planned" and reach["source"] == "policy"
     assert 0.52 < reach["path_length"] < 1 and 1 < reach["duration"] < 30
     assert turn["path_length"] == pytest.approx(0.307 * 0.5, abs=0.01)
     assert turn["time"] == pytest.approx(8 * 0.033)
     assert (inside["reason"], far["reason"]) == ("target_in_collision", "out_of_reach")
-    assert result.exit_code == 1
+    assert declared["reason"] == "target_in_collision" and result.exit_code == 1
+
+
+@pytest.mark.parametrize(("frames", "faults"), [(1, []), (12, ["clock_skew"])])
+def test_frames_with_no_joint_state_at_their_stamps_are_reported(
+    tmp_path, monkeypatch, frames, faults
+):
+    player = Mock(has_shown=False, **{"show.return_value": None})
+    monkeypatch.setattr(session, "Player", lambda *_: player)
+    rows = [
+        ("/tf_static", transforms(("panda_link0", FRAME, Pose((0, 0, 1), DOWN)))),
+        (INFO, info()),
+    ]
+    rows += [(CAMERA, depth()), ("/joints", joints(stamp=16))] * frames
+    with closing(Bag(write(tmp_path / "mcap", rows))) as bag:
+        replayed = session.Session(Mock(statuses=[]), Sources(bag, DEFAULTS, Choices()), READY)
+        replayed.read(bag)
+    report = replayed.finish()
+    assert list(report.faults) == [*faults, "unpaired"] and report.frames_used == 1
+    assert "-15.00 s" in report.faults["unpaired"].message
+    np.testing.assert_array_equal(player.show.call_args.args[1].q, READY)
 
 
 def test_it_is_kept_from_a_real_robot_as_the_simulator_is(recorded, tmp_path):
