@@ -1,6 +1,7 @@
 """What the launch files decide, against an install that holds only the names they look for."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -48,6 +49,7 @@ def index(tmp_path, monkeypatch):
         (share / name).write_text(text)
     for name, value in ("AMENT_PREFIX_PATH", tmp_path), ("ROS_DISTRO", "humble"), ("DISPLAY", ":9"):
         monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("ROS_DOMAIN_ID", "42")
     return share / "ament_index/resource_index/packages"
 
 
@@ -223,6 +225,27 @@ def test_a_missing_piece_is_named(launch, index, monkeypatch):
     monkeypatch.setenv("ROS_DISTRO", "jazzy")
     with pytest.raises(ValueError, match="runs on humble"):
         launch()
+
+
+@pytest.mark.parametrize("distribution", ["humble", "jazzy"])
+def test_the_arm_is_not_offered_to_the_whole_network(launch, monkeypatch, distribution):
+    local = [("ROS_LOCALHOST_ONLY", "1"), ("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")]
+    own, other = local if distribution == "humble" else local[::-1]
+    for name, value in ("ROS_DISTRO", distribution), ("ROS_DOMAIN_ID", "0"), (own[0], ""), other:
+        monkeypatch.setenv(name, value)
+    with pytest.raises(ValueError, match="export " + "=".join(own)):
+        launch(robot="fr3")
+    monkeypatch.setenv(*own)
+    assert launch(robot="fr3").driver
+
+
+def test_the_guides_config_suits_the_launch_and_tells_the_doctor_the_same(tmp_path):
+    guide = (Path(__file__).parents[1] / "docs" / "hardware.md").read_text()
+    cell, for_fr3 = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
+    for model, text in ("panda", cell), ("fr3", cell + for_fr3):
+        (tmp_path / "cell.yaml").write_text(text)
+        config = read_config(tmp_path / "cell.yaml")
+        assert arms.with_arm(config, arms.DRIVERS[model]) == config
 
 
 def test_the_simulation_shows_its_arm_under_any_prefix_if_it_can(index, simulation_config):

@@ -98,6 +98,18 @@ def bringup_command(driver: Driver, address: str, hand: bool) -> list[str]:
     return ["ros2", "launch", "--noninteractive", *BRINGUP, *pairs]
 
 
+def _require_own_graph(distribution: str) -> None:
+    """By ROS's defaults, two arms on one network would each follow the other's commands."""
+    name, local = "ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"
+    if distribution == "humble":
+        name, local = "ROS_LOCALHOST_ONLY", "1"
+    if os.environ.get(name) != local and not os.environ.get("ROS_DOMAIN_ID", "").strip("0 "):
+        raise ValueError(
+            f"any ROS computer on the network could command the arm: export {name}={local} in "
+            "each terminal, or a ROS_DOMAIN_ID of this cell's own"
+        )
+
+
 def controller_spawner(driver: Driver) -> Program:
     """The forks' bring-up takes no file of controllers, but every spawner does."""
     distribution = os.environ.get("ROS_DISTRO", "")
@@ -106,6 +118,7 @@ def controller_spawner(driver: Driver) -> Program:
             f"the {driver.model}'s driver runs on {' or '.join(driver.distributions)}, "
             f"but ROS_DISTRO is {distribution!r}"
         )
+    _require_own_graph(distribution)
     released("joint_trajectory_controller")
     arguments = [driver.controller, "--controller-manager-timeout", "30"]
     for part in "effort", driver.model, distribution:
