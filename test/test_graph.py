@@ -1,6 +1,8 @@
 """The three nodes, each in its own process, on real rclpy. All waiting is in simulated time."""
 
 import signal
+import time
+from contextlib import ExitStack, closing
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,9 +13,13 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.serialization import serialize_message
+from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
-from std_srvs.srv import Trigger
+from scipy.spatial import KDTree
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 from mpinets_ros import Pose
@@ -22,13 +28,23 @@ from mpinets_ros.robot.hulls import distance_to_robot
 from mpinets_ros.robot.limits import READY
 from mpinets_ros.ros.clock import live_clock
 from mpinets_ros.ros.clouds import cloud_message
+from mpinets_ros.ros.graph import Graph
+from mpinets_ros.ros.isolation import (
+    CAMERA_INFO_TOPIC,
+    DEPTH_TOPIC,
+    GRIP_SERVICE,
+    JOINT_TOPIC,
+    Isolation,
+)
 from mpinets_ros.ros.messages import header
-from mpinets_ros.ros.node import EVERY
-from mpinets_ros.ros.simulation import Simulation
+from mpinets_ros.ros.node import EVERY, NEWEST_OF_ANY
+from mpinets_ros.ros.simulated_graph import isolated_config, simulation_graph
+from mpinets_ros.ros.simulation import Simulation, start
 from mpinets_ros.ros.status import State
 from mpinets_ros.ros.tour import DOWN, TOUR, Leg, run_leg
 
 LEFT, RIGHT = (READY + np.eye(7)[0] * angle for angle in (1.4, -1.4))
+OFFSET = 100.0  # of /clock, so that it can go back
 RECORDING = Path(__file__).parents[2] / "shared" / "real" / "tabletop_cloud.bag"
 
 
@@ -38,10 +54,17 @@ def go(simulation, target, mode="open_loop"):
     return result
 
 
-def set_off(simulation):
+def set_off(simulation, far=0.15):
+    del simulation.paths[:], simulation.reports[:-1]
     goal = simulation.client.send(LEFT)
-    simulation.client.wait(lambda: simulation.q[0] > 0.15, "the arm to move")
+    simulation.client.wait(lambda: simulation.q[0] > far, "the arm to move")
     return goal
+
+
+def kept_to_the_plan(simulation):
+    """Since `set_off`. The plan's own points are up to 8 mm apart."""
+    hands = [report.hand for report in simulation.reports]
+    return KDTree(simulation.paths[0]).query(hands)[0].max() < 0.008
 
 
 def stays(simulation, seconds=0.4):
@@ -60,7 +83,8 @@ class TestOneCell:
     @pytest.fixture(scope="class")
     @classmethod
     def shared(cls, simulation_config):
-        with Simulation(simulation_config) as simulation:
+        config = simulation_config.changed(simulator={"real_time": False, "clock_offset": OFFSET})
+        with Simulation(config) as simulation:
             yield simulation
 
     @pytest.fixture
@@ -117,7 +141,7 @@ class TestOneCell:
         simulation.client.wait(now, "the clock")
         for _ in range(4):
             simulation.sleep(0.2)
-            assert now() > simulation.reports[-1].time - 0.1
+            assert now() > simulation.reports[-1].time + OFFSET - 0.1
         node.destroy_node()
 
     def test_stop_brakes(self, simulation):
@@ -139,6 +163,7 @@ class TestOneCell:
         client.wait(answer.result, "the answer")
         assert [client.reached(goal).state for goal in goals] == [State.STOPPED] * 5
 
+    @pytest.mark.field_report("realsenseai/realsense-ros/pull/2936")
     @pytest.mark.parametrize(
         ("camera", "reason"), [("silent", "stale_cloud"), ("blind", "camera_blind")]
     )
@@ -150,26 +175,105 @@ class TestOneCell:
         becomes(simulation, State.READY)
         assert stays(simulation) and simulation.q[0] < 1.3
 
-    def test_declared_objects_count_and_a_carried_one_is_refused(self, simulation):
-        client = simulation.client
-        publisher = client.node.create_publisher(MarkerArray, "objects", EVERY)
-        marker = Marker(header=header(0, "panda_link0"), type=Marker.CUBE)
-        marker.scale.x = marker.scale.y = marker.scale.z = 0.1
-        marker.pose.position.x, marker.pose.position.y, marker.pose.position.z = 0.4, 0.3, 0.45
-        client.publish(publisher, MarkerArray(markers=[marker]))
-        client.wait(
-            lambda: (
-                np.abs(simulation.observe().scene - [0.4, 0.3, 0.45]).max(axis=1) < 0.06
-            ).any(),
-            "the object",
-        )
-        target = Pose([0.4, 0.3, 0.4], DOWN)
-        assert client.reached(client.send(target)).reason == "target_in_collision"
+    @pytest.mark.field_report("realsenseai/realsense-ros/pull/2936")
+    def test_a_best_effort_camera_serves_as_well_as_a_reliable_one(self, simulation):
+        client, node, images = simulation.client, simulation.client.node, []
+        tap = node.create_subscription(Image, DEPTH_TOPIC, images.append, EVERY)
+        image = client.wait(lambda: images, "an image")[0]
+        node.destroy_subscription(tap)
+        client.configure("simulator", camera="silent")
+        becomes(simulation, State.NOT_READY, "stale_cloud")
+        camera = node.create_publisher(Image, DEPTH_TOPIC, NEWEST_OF_ANY)
 
-        marker.header.frame_id = "panda_hand"
-        client.publish(publisher, MarkerArray(markers=[marker]))
+        def send():
+            image.header.stamp = header(simulation.reports[-1].time + OFFSET).stamp
+            camera.publish(image)
+
+        timer = node.create_timer(0.03, send)
+        becomes(simulation, State.READY)
+        node.destroy_timer(timer)
+        becomes(simulation, State.NOT_READY, "stale_cloud")
+        node.destroy_publisher(camera)
+        client.configure("simulator", camera="working")
+        becomes(simulation, State.READY)
+
+    @pytest.mark.field_report("moveit/moveit2/issues/2220")
+    def test_nothing_is_sent_while_the_clock_pauses(self, simulation):
+        goal, clock = set_off(simulation), simulation.processes.running["simulator"]
+        before = simulation.reports[-1]
+        clock.send_signal(signal.SIGSTOP)
+        time.sleep(1)
+        clock.send_signal(signal.SIGCONT)
+        simulation.sleep(0.3)
+        after = simulation.reports[-1]
+        assert after.commands - before.commands <= (after.time - before.time) / 0.033 + 3
+        assert simulation.client.reached(goal).arrived and kept_to_the_plan(simulation)
+
+    @pytest.mark.field_report("moveit/moveit2/issues/2220")
+    def test_a_clock_that_jumps_back_ends_the_goal_and_clears_the_memory(self, simulation):
+        client, goal = simulation.client, set_off(simulation, far=0.6)
+        client.configure("simulator", clock_offset=OFFSET - 20)
+        assert client.reached(goal)[:2] == (State.FAILED, "clock_jump")
+        simulation.sleep(1.0)
+        assert stays(simulation) and simulation.q[0] < 1.3 and kept_to_the_plan(simulation)
+        go(simulation, READY)
+        seen = simulation.observe()
+        behind_the_arm = seen.scene[seen.ages > 1]
+        client.configure("simulator", clock_offset=OFFSET - 40)
+        client.wait(lambda: simulation.observe().stamp < seen.stamp, "a cloud of the new time")
+        simulation.sleep(0.3)
+        apart = KDTree(simulation.observe().scene).query(behind_the_arm)[0]
+        assert (apart > 0.02).sum() > 100
+        client.configure("simulator", clock_offset=OFFSET)
+
+    @pytest.mark.field_report("frankarobotics/libfranka/issues/60")
+    @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+    def test_the_arm_brakes_when_the_policy_node_dies(self, simulation, number):
+        goal, processes = set_off(simulation), simulation.processes
+        simulation.client.configure("simulator", lockstep=False)
+        code = processes.end("policy", number)
+        if number == signal.SIGINT:
+            assert code == 0 and "Traceback" not in processes.log("policy")
+            assert simulation.client.reached(goal)[:2] == (State.STOPPED, "shutdown")
+        simulation.sleep(1.0)
+        at_rest = simulation.reports[-1]
+        processes.start("policy")
+        simulation.client.configure("simulator", lockstep=True)
+        becomes(simulation, State.READY)
+        assert stays(simulation) and simulation.reports[-1].commands == at_rest.commands
+        assert simulation.q[0] < 1.3 and kept_to_the_plan(simulation)
+
+    @pytest.mark.field_report("frankarobotics/libfranka/issues/60")
+    def test_the_arm_brakes_on_its_path_through_a_stall_of_300_ms(self, simulation):
+        goal, policy = set_off(simulation, far=0.3), simulation.processes.running["policy"]
+        simulation.client.configure("simulator", lockstep=False)
+        policy.send_signal(signal.SIGSTOP)
+        first = len(simulation.reports)
+        simulation.sleep(0.3)
+        policy.send_signal(signal.SIGCONT)
+        simulation.client.configure("simulator", lockstep=True)
+        assert simulation.client.reached(goal).arrived and kept_to_the_plan(simulation)
+        steps = np.diff([report.q[0] for report in simulation.reports[first - 2 : first + 25]])
+        assert steps.min() < steps[0] / 2
+
+    @pytest.mark.field_report("frankarobotics/franka_ros2/issues/190")
+    def test_a_reflex_ends_the_goal_and_recovery_does_not_move_the_arm(self, simulation):
+        goal = set_off(simulation)
+        simulation.client.configure("simulator", brakes_on=True)
+        assert simulation.client.reached(goal)[:2] == (State.FAILED, "tracking_error")
+        simulation.sleep(2.0)
+        stopped_at = simulation.q
+        simulation.client.configure("simulator", brakes_on=False)
+        assert stays(simulation, 1.0) and np.allclose(simulation.q, stopped_at, atol=2e-3)
+
+    def test_declared_objects_count_and_a_malformed_one_holds_the_arm(self, simulation):
+        client, target = simulation.client, Pose([0.4, 0.3, 0.4], DOWN)
+        client.add("cube", box([0.4, 0.3, 0.45], [0.1] * 3))
+        assert client.go_to(target).reason == "target_in_collision"
+        publisher = client.node.create_publisher(MarkerArray, "objects", EVERY)
+        arrow = Marker(header=header(0, "panda_link0"), type=Marker.ARROW)
+        client.publish(publisher, MarkerArray(markers=[arrow]))
         becomes(simulation, State.NOT_READY, "object_refused")
-        assert "carried" in client.statuses[-1].message
         client.publish(publisher, MarkerArray(markers=[Marker(action=Marker.DELETEALL)]))
         becomes(simulation, State.READY)
         go(simulation, target)
@@ -181,18 +285,38 @@ class TestOneCell:
         simulation.client.configure("policy", wait_timeout=0.5)
         result = run_leg(simulation, leg._replace(mode="open_loop"))
         assert result.status[:2] == (State.FAILED, "path_blocked")
+        simulation.move("intruder", [0.9, 0, 0.55])
+        simulation.sleep(1.5)
+
+    @pytest.mark.field_report("frankarobotics/franka_ros2/issues/190")
+    def test_a_dead_controller_ends_the_goal_and_its_return_does_not_resume_it(self, simulation):
+        goal, processes = set_off(simulation), simulation.processes
+        processes.end("simulator")
+        assert simulation.client.reached(goal)[:2] == (State.FAILED, "no_controller")
+        assert simulation.reports[-1].faults == []
+        died_at = simulation.reports[-1].time
+        processes.start("simulator")
+        simulation.client.wait(lambda: simulation.reports[-1].time < died_at - 1, "its return")
+        becomes(simulation, State.READY)
+        simulation.sleep(0.5)
+        assert stays(simulation) and np.allclose(simulation.q, READY, atol=2e-3)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_the_arm_brakes_when_the_policy_node_dies(simulation_config, number):
-    with Simulation(simulation_config) as simulation:
-        goal = set_off(simulation)
-        code = simulation.processes.end("policy", number)
-        if number == signal.SIGINT:
-            assert code == 0 and "Traceback" not in simulation.processes.log("policy")
-            assert simulation.client.reached(goal)[:2] == (State.STOPPED, "shutdown")
-        simulation.sleep(1.0)
-        assert stays(simulation) and simulation.q[0] < 1.3 and not simulation.reports[-1].faults
+def test_the_simulator_grips_and_its_recording_survives_ctrl_c(simulation_config, tmp_path):
+    config = simulation_config.changed(simulator={"recording": str(tmp_path / "bag")})
+    with ExitStack() as stack:
+        nodes, environment = simulation_graph(config, stack.enter_context(closing(Isolation())))
+        alone = Graph({"simulator": nodes["simulator"]}, environment)
+        processes, client = start(alone, isolated_config(config).robot, stack)
+        client.wait(client.service(SetBool, GRIP_SERVICE).service_is_ready, "the simulator")
+        client.publish(client.node.create_publisher(Header, "heartbeat", EVERY), Header())
+        client.service(SetBool, GRIP_SERVICE).call_async(SetBool.Request(data=True))
+        client.wait(lambda: client.joints().finger < 0.02, "the fingers to close")
+        assert processes.end("simulator", signal.SIGINT) == 0
+    with AnyReader([tmp_path / "bag"]) as bag:
+        last = {c.topic: bag.deserialize(data, c.msgtype) for c, _, data in bag.messages()}
+    assert last[JOINT_TOPIC].position[7] < 0.02 and last[DEPTH_TOPIC].width == 640
+    assert last[CAMERA_INFO_TOPIC].k[0] == 457
 
 
 def write_bag(path, camera):
@@ -226,7 +350,7 @@ def test_the_arm_clears_a_can_that_it_knows_only_from_a_bag(simulation_config, t
     bag = RECORDING if real else write_bag(tmp_path / "bag", Pose(**camera))
     config = simulation_config.changed(
         perception={"calibration": str(tmp_path / "camera")},
-        simulator={"scene": str(tmp_path / "scene"), "camera_bag": str(bag)},
+        simulator={"scene": str(tmp_path / "scene"), "camera_bag": str(bag), "real_time": False},
     )
     with Simulation(config) as simulation:
         go(simulation, Pose([0.55, -0.2, 0.05], DOWN))

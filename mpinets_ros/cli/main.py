@@ -9,6 +9,7 @@ from mpinets_ros.cli.demo import demo
 from mpinets_ros.cli.doctor import doctor
 from mpinets_ros.cli.latency import latency
 from mpinets_ros.cli.learn import generate, train
+from mpinets_ros.cli.pick import pick
 from mpinets_ros.cli.replay import replay
 from mpinets_ros.cli.soak import soak
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, doctor, calibrate, replay, soak, latency, generate, train):
+for command in (demo, doctor, calibrate, replay, pick, soak, latency, generate, train):
     app.command()(command)
 
 

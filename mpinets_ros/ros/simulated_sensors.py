@@ -89,8 +89,13 @@ class SimulatedSensors:
         positions, velocities = self.cell.data.qpos[:9].tolist(), self.cell.data.qvel[:9].tolist()
         if settings.joint_states == "corrupt":
             positions[self._rng.integers(9)] = np.nan
-        stamped = header(self.cell.ros_time)
-        return JointState(header=stamped, name=self._names, position=positions, velocity=velocities)
+        return JointState(
+            header=header(self.cell.ros_time),
+            name=self._names,
+            position=positions,
+            velocity=velocities,
+            effort=self.cell.data.qfrc_applied[:9].tolist(),
+        )
 
     def capture(self, settings: SimulatorSettings) -> None:
         """Every camera takes a frame, which `arrived` gives out once it has lagged."""

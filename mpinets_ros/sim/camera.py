@@ -58,6 +58,3 @@ class DepthCamera:
         noise = self._noise[self._rng.integers(nearness.size) :]
         measure(nearness.ravel(), noise, millimetres.ravel())
         return millimetres
-
-    def close(self) -> None:
-        """There is nothing to release."""

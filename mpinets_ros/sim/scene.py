@@ -11,8 +11,8 @@ from mpinets_ros.robot.limits import FINGER_OPEN, LIMITS, READY
 
 class SceneSolid(Solid):
     color: Triple = (0.75, 0.72, 0.66)
-    speed: Number = Field(0.0, ge=0)  # m/s at which it goes where it is sent; 0 for fixed
-    mass: Number = Field(0.0, ge=0, le=100)  # kg; with one it is loose, and can be picked up
+    speed: Number = Field(default=0.0, ge=0)  # m/s at which it goes where it is sent
+    mass: Number = Field(default=0.0, ge=0, le=100)  # kg; with one it is loose
 
     @model_validator(mode="after")
     def _moves_one_way(self) -> "SceneSolid":

@@ -5,6 +5,7 @@ Each frame is rendered just before it is sent, when the nodes are done with the 
 
 import struct
 import time
+from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from threading import Thread
@@ -25,7 +26,6 @@ from mpinets_ros.ros import isolation
 from mpinets_ros.ros.clouds import image_message, info_message
 from mpinets_ros.ros.graph import NAMESPACE
 from mpinets_ros.ros.latency.timings import Timeline
-from mpinets_ros.ros.messages import header
 from mpinets_ros.ros.node import EVERY, NEWEST
 from mpinets_ros.ros.simulated_sensors import read_command
 from mpinets_ros.sim.camera import DepthCamera
@@ -80,20 +80,22 @@ class Drivers:
 
     def _run(self) -> None:
         state = JointState(name=self._robot.joint_names + self._robot.finger_names)
-        q, unused, frame = self._data.qpos, np.zeros(7), 0
+        q, stamp, unused, frame = self._data.qpos, state.header.stamp, np.zeros(7), 0
         while self._running:
-            now = time.time()
+            nanoseconds = time.time_ns()
+            now = nanoseconds / 1e9
             for command, sent, arrived in _taken(self._commands, raw=False):
                 self.timeline.commands.append((sent, arrived))
                 with suppress(ValueError):  # too late: a controller keeps to the one before
                     self._controller.accept(read_command(command), now)
             self._controller.update(now, q, unused, unused)
             q[:7] = self._controller.state[0]
-            state.header, state.position = header(now), q[:9].tolist()
+            stamp.sec, stamp.nanosec = divmod(nanoseconds, 10**9)  # making messages is slow
+            state.position = array("d", q[:9].tobytes())
             self._joints.publish(state)
             self.timeline.joint_states.append(now)
             if frame != (frame := int(now * FRAME_RATE)):
-                self._send_frame(header(now, self._mount.camera_frame))
+                self._send_frame(Header(stamp=stamp, frame_id=self._mount.camera_frame))
             time.sleep(PERIOD - time.time() % PERIOD)
 
     def _send_frame(self, stamped: Header) -> None:

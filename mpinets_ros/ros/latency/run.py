@@ -13,7 +13,7 @@ from mpinets_ros.ros.latency.drivers import Drivers
 from mpinets_ros.ros.latency.timings import Timings
 from mpinets_ros.ros.simulated_graph import isolated_config
 from mpinets_ros.ros.simulation import start
-from mpinets_ros.ros.status import State, Status
+from mpinets_ros.ros.status import Status
 from mpinets_ros.ros.tour import TOUR
 from mpinets_ros.sim.model import INTRINSICS
 
@@ -38,5 +38,5 @@ def measure(
             while (end := time.time()) < begin + seconds:
                 ends.append(client.reached(client.send(next(targets))))
             time.sleep(0.3)  # for the last frames to be answered
-            failed = [status for status in ends if status.state is not State.ARRIVED]
+            failed = [status for status in ends if not status.arrived]
             yield mode, drivers.timeline.between(begin, end), failed

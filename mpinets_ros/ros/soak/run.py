@@ -14,7 +14,7 @@ from mpinets_ros.robot.kinematics import tcp_pose
 from mpinets_ros.ros.simulation import Simulation
 from mpinets_ros.ros.soak.faults import CLOCK_OFFSET, KILLS, NEW_GOAL, NONE, STOP, Faults
 from mpinets_ros.ros.soak.verdict import BRAKING, Record, Trial, megabytes, moving_until
-from mpinets_ros.ros.status import OUTCOMES, State
+from mpinets_ros.ros.status import OUTCOMES
 from mpinets_ros.ros.tour import TOLERANCE, pose_error
 from mpinets_ros.sim.goals import Goals
 from mpinets_ros.sim.scene import Scene
@@ -86,7 +86,7 @@ class Soak:
             asked = reports[-1].time if fault == STOP else np.inf
             status = client.reached(self._goal)
             ended, message = min(self._ended, asked), status.message
-            outcome = "arrived" if status.state is State.ARRIVED else status.reason
+            outcome = "arrived" if status.arrived else status.reason
         allowed = 0.0 if outcome == "arrived" else BRAKING
         self.faults.recover()
         simulation.sleep(ended + allowed + WATCH - reports[-1].time)
