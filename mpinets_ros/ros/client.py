@@ -28,6 +28,8 @@ from mpinets_ros.ros.node import EVERY, LATCHED
 from mpinets_ros.ros.objects import Known, Objects, read_known, shape_marker
 from mpinets_ros.ros.status import OUTCOMES, State, Status
 
+TOUCH_SLACK = 0.015  # metres by which the cloud may show a thing outside its true shape
+
 
 def _one_shape(shape: Any, name: str) -> Array:
     shapes = checked_shapes(shape, name)
@@ -75,7 +77,7 @@ class Client(Link):
             region = _one_shape(touch, "touch")
             pose = Pose.from_matrix(region)
             settings["touch"] = np.r_[
-                pose.position, 2 * region[3, :3], pose.quaternion_xyzw
+                pose.position, 2 * (region[3, :3] + TOUCH_SLACK), pose.quaternion_xyzw
             ].tolist()
         self._going, self._cancelled, deadline = True, False, time.monotonic() + timeout
         try:

@@ -22,6 +22,7 @@ from mpinets_ros.ros.clouds import read_observation, read_unseen
 from mpinets_ros.ros.goal_frames import GoalFrames
 from mpinets_ros.ros.inputs import Inputs
 from mpinets_ros.ros.isolation import CONTROLLER_TOPIC
+from mpinets_ros.ros.mailbox import queued
 from mpinets_ros.ros.node import EVERY, HISTORY, LATCHED, NEWEST, SettingsNode, run
 from mpinets_ros.ros.objects import read_known
 from mpinets_ros.ros.pilot import Pilot
@@ -149,9 +150,8 @@ class PolicyNode(SettingsNode[PolicySettings]):
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         for goals in self._goals:  # those that queued up during planning must not outlive the stop
-            with goals.handle:
-                while taken := goals.handle.take_message(goals.msg_type, False):
-                    self._on_goal(taken[0])
+            for goal in queued(goals):
+                self._on_goal(goal)
         self._pilot.stop()
         response.success, response.message = True, "No goal is active now."
         return response
