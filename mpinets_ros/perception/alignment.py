@@ -17,8 +17,8 @@ from mpinets_ros.robot.kinematics import BODIES, HAND, body_poses
 CAPTURE = 0.1  # metres from the model within which points may be the arm's
 # A fit is good if, of the points around the model, this share is on it...
 AROUND, ON, SHARE = 0.05, 0.015, 0.7
-# ...and they cover enough voxels and links that no bottle or box beside the arm passes for it.
-FEWEST_VOXELS, FEWEST_LINKS = 600, 4
+# ...and they cover so many voxels, links and metres that no box beside the arm passes for it.
+FEWEST_VOXELS, FEWEST_LINKS, LEAST_SPAN = 600, 4, 0.45
 _SAMPLED, _USED = 2000, 250  # points of the scene, and of those near the arm
 _WARM, _COLD = (0.03, 0.025), (0.1, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.025)  # each step's reach
 _GUESS = np.array([0.0, 0.0, 0.0, 0.5])
@@ -55,6 +55,14 @@ def _terms(points: Array, frames: Array, motion: Array, camera: Array, reach: fl
     return terms
 
 
+def _is_an_arm(points: Array, links: Array, voxels: float) -> bool:
+    return bool(
+        voxels >= FEWEST_VOXELS
+        and np.count_nonzero(np.bincount(links.astype(int)) >= 0.05 * len(links)) >= FEWEST_LINKS
+        and np.linalg.norm(np.ptp(points, axis=0)) >= LEAST_SPAN
+    )
+
+
 def fit_arm(
     seen: Array, body: Body, postures: tuple[Array, Array, float], camera: Array, last: Fit | None
 ) -> Fit | None:
@@ -80,8 +88,8 @@ def fit_arm(
             state = state + np.linalg.solve(weighted @ slopes + np.diag(prior), pull)
             state[3] = min(max(state[3], -0.5), 1.5)
         on = np.abs(gaps) < ON
-        links = np.count_nonzero(np.bincount(terms[on, 5].astype(int)) >= 0.05 * on.sum())
-        enough = voxels * on.mean() >= FEWEST_VOXELS and links >= FEWEST_LINKS
-        if enough and on.sum() >= SHARE * np.count_nonzero(gaps < AROUND):
+        if on.sum() >= SHARE * np.count_nonzero(gaps < AROUND) and _is_an_arm(
+            sample[on], terms[on, 5], voxels * on.mean()
+        ):
             return Fit(state, float(np.linalg.norm(sample[on].mean(0) - camera)))
     return None
