@@ -17,7 +17,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial import KDTree
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import Marker, MarkerArray
@@ -38,7 +38,7 @@ from mpinets_ros.ros.isolation import (
 )
 from mpinets_ros.ros.messages import header
 from mpinets_ros.ros.node import EVERY, NEWEST_OF_ANY
-from mpinets_ros.ros.simulated_graph import isolated_config, simulation_graph
+from mpinets_ros.ros.simulated_graph import simulation_graph
 from mpinets_ros.ros.simulation import Simulation, start
 from mpinets_ros.ros.status import State
 from mpinets_ros.ros.tour import DOWN, TOUR, Leg, run_leg
@@ -211,20 +211,18 @@ class TestOneCell:
 
     @pytest.mark.field_report("moveit/moveit2/issues/2220")
     def test_a_clock_that_jumps_back_ends_the_goal_and_clears_the_memory(self, simulation):
-        client, goal = simulation.client, set_off(simulation, far=0.6)
+        simulation.move("intruder", [0.9, 0.25, 0.55])  # so that it hides some of the table
+        client, goal = simulation.client, set_off(simulation, far=0.3)
+        seen = simulation.observe()
         client.configure("simulator", clock_offset=OFFSET - 20)
         assert client.reached(goal)[:2] == (State.FAILED, "clock_jump")
         simulation.sleep(1.0)
         assert stays(simulation) and simulation.q[0] < 1.3 and kept_to_the_plan(simulation)
-        go(simulation, READY)
-        seen = simulation.observe()
-        behind_the_arm = seen.scene[seen.ages > 1]
-        client.configure("simulator", clock_offset=OFFSET - 40)
-        client.wait(lambda: simulation.observe().stamp < seen.stamp, "a cloud of the new time")
-        simulation.sleep(0.3)
-        apart = KDTree(simulation.observe().scene).query(behind_the_arm)[0]
+        apart = KDTree(simulation.observe().scene).query(seen.scene[seen.ages > 0.3])[0]
         assert (apart > 0.02).sum() > 100
         client.configure("simulator", clock_offset=OFFSET)
+        simulation.move("intruder", [0.9, 0, 0.55])
+        simulation.sleep(0.6)
 
     @pytest.mark.field_report("frankarobotics/libfranka/issues/60")
     @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -307,11 +305,13 @@ def test_the_simulator_grips_and_its_recording_survives_ctrl_c(simulation_config
     with ExitStack() as stack:
         nodes, environment = simulation_graph(config, stack.enter_context(closing(Isolation())))
         alone = Graph({"simulator": nodes["simulator"]}, environment)
-        processes, client = start(alone, isolated_config(config).robot, stack)
+        processes, client = start(alone, config.robot, stack)
         client.wait(client.service(SetBool, GRIP_SERVICE).service_is_ready, "the simulator")
         client.publish(client.node.create_publisher(Header, "heartbeat", EVERY), Header())
         client.service(SetBool, GRIP_SERVICE).call_async(SetBool.Request(data=True))
-        client.wait(lambda: client.joints().finger < 0.02, "the fingers to close")
+        states = []
+        client.node.create_subscription(JointState, JOINT_TOPIC, states.append, EVERY)
+        client.wait(lambda: states and states[-1].position[7] < 0.02, "the fingers to close")
         assert processes.end("simulator", signal.SIGINT) == 0
     with AnyReader([tmp_path / "bag"]) as bag:
         last = {c.topic: bag.deserialize(data, c.msgtype) for c, _, data in bag.messages()}

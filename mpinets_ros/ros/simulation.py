@@ -27,7 +27,7 @@ from mpinets_ros.ros.graph import NAMESPACE, Graph
 from mpinets_ros.ros.messages import read_pose, read_values
 from mpinets_ros.ros.node import EVERY, LATCHED, NEWEST
 from mpinets_ros.ros.processes import Processes
-from mpinets_ros.ros.simulated_graph import isolated_config, simulation_graph
+from mpinets_ros.ros.simulated_graph import simulation_graph
 from mpinets_ros.sim.report import Report
 
 
@@ -58,7 +58,7 @@ class Simulation(ExitStack):
 
     def _start(self, config: Config) -> None:
         self.graph = simulation_graph(config, self.enter_context(closing(isolation.Isolation())))
-        self.processes, self.client = start(self.graph, isolated_config(config).robot, self)
+        self.processes, self.client = start(self.graph, config.robot, self)
         node = self.client.node
         self._moves = node.create_publisher(Marker, isolation.MOVE_TOPIC, EVERY)
         self._grip = node.create_client(SetBool, isolation.GRIP_SERVICE)
