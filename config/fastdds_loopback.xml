@@ -7,6 +7,7 @@
       <transport_id>large_shared_memory</transport_id>
       <type>SHM</type>
       <segment_size>12582912</segment_size>
+      <healthy_check_timeout_ms>5000</healthy_check_timeout_ms>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>loopback</transport_id>

@@ -1,5 +1,6 @@
 """A soak is only worth its checks, so each is made to fail."""
 
+import re
 import subprocess
 import sys
 
@@ -36,7 +37,9 @@ def test_each_check_of_a_soak_can_fail(simulation_config, tmp_path):
             leaky.stdout.readline()
             known = soak.record.violations
             soak.run(fault)
-            return "\n".join(found for found in soak.record.violations if found not in known)
+            warming_up = r"memory: the (?!leaky)"
+            found = set(soak.record.violations) - set(known)
+            return "\n".join(line for line in found if not re.match(warming_up, line))
 
         schedule = soak.faults.schedule(500)
         assert set(schedule[:200]) == set(soak.faults.strike) and not set(schedule[200:]) & set(

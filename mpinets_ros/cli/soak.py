@@ -43,7 +43,7 @@ def soak(
                     for incident in record.incidents[known:]:
                         typer.echo(f"VIOLATION: {incident}")
             except (TimeoutError, ChildProcessError) as error:
-                record.incidents.append(f"goal {done} could not be finished: {error}")
+                record.incidents.append(f"goal {done}, {fault}, could not be finished: {error}")
             rejections = simulation.reports[-1].rejections
     _summarise(record)
     for reason in rejections:
