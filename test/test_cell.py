@@ -102,6 +102,15 @@ def test_what_the_hand_carries_is_kept_clear(planner, kind):
     assert min(carried_gap(loaded, pole, shape) for shape in (TABLE, WALL)) > 0.01
 
 
+def test_noise_in_later_clouds_does_not_block_a_plan_that_passes_close(planner):
+    rng = np.random.default_rng(0)
+    for height in np.linspace(0.12, 0.26, 8):
+        start = planner.ik(Pose((0.5, 0.3, height), DOWN))[0]
+        plan = planner.plan(start, Pose((0.5, -0.3, height), DOWN), CLOUD, held=CAN)
+        for _ in range(3):
+            assert planner.is_clear(plan, CLOUD + rng.uniform(-0.002, 0.002, CLOUD.shape))
+
+
 def test_what_the_hand_carries_keeps_off_the_arm(planner):
     rng, stick, refused = np.random.default_rng(0), box((0.2, 0, 0), (0.6, 0.03, 0.03)), 0
     for goal in READY + rng.uniform(-1, 1, (12, 7)) * (1, 0.6, 1, 0.6, 2, 1, 2):

@@ -475,3 +475,11 @@ def test_a_clock_that_jumps_keeps_the_arm_on_its_path_and_the_next_goal_works(be
     assert jump > 0 or bench.outcome() == (State.FAILED, "clock_jump")
     bench.go(RIGHT, "b", speed=0.5)
     assert bench.outcome("b")[0] is State.ARRIVED and not bench.cell.report().broken_limits
+
+
+def test_a_world_that_starts_again_is_sent_nothing_of_the_old_motion(bench):
+    bench.set_off()
+    bench.run(0.3)
+    bench.cell, sent = Cell(Scene(format_version=1), {}, ROBOT.joint_names), len(bench.sent)
+    assert bench.outcome() == (State.FAILED, "clock_jump")
+    assert bench.stays() and len(bench.sent) == sent

@@ -1,14 +1,14 @@
 """The two ends of a motion: a straight retreat, the goals with their approaches, and the rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.shapes import NO_SHAPES
-from mpinets_ros.planning.check import Rules, first_fault, rules_between
+from mpinets_ros.planning.check import END_MARGIN, Rules, first_fault, rules_between
 from mpinets_ros.planning.curve import curves
 from mpinets_ros.planning.errors import PlanningError, Reason
 from mpinets_ros.planning.goals import find_goals, has_room
@@ -34,6 +34,9 @@ class Ends:
         """Where the arriving legs begin."""
         return np.array([leg[0] for leg in self.arriving])
 
+    def roomier(self, metres: float) -> "Ends":
+        return replace(self, rules=_widened(self.rules, metres), free=_widened(self.free, metres))
+
     def curves(self, cloud: Cloud, path: Array) -> Iterator[tuple[Array, Array, Span]]:
         """For a path to one of the entries: curves, each with its goal and its free parameters."""
         arriving = next(leg for leg in self.arriving if np.array_equal(leg[0], path[-1]))
@@ -43,6 +46,12 @@ class Ends:
             first = _parameter_of(curve, path[0]) if len(leaving) > 1 else 0.0
             last = _parameter_of(curve, path[-1]) if len(arriving) > 1 else np.inf
             yield curve, arriving[-1], (first, last)
+
+
+def _widened(rules: Rules, metres: float) -> Rules:
+    """A floor above the least margin is half of the gap there, so it has room to grow too."""
+    spare = 0.6 * rules.floors * (rules.floors > END_MARGIN)
+    return rules._replace(margin=rules.margin + metres, floors=rules.floors + spare.clip(0, metres))
 
 
 def _parameter_of(curve: Array, q: Array) -> float:

@@ -9,7 +9,8 @@ import numpy as np
 from mpinets_ros.compiled import Array
 from mpinets_ros.geometry.cloud import Cloud
 from mpinets_ros.geometry.pose import Pose
-from mpinets_ros.planning.check import Rules
+from mpinets_ros.planning.check import END_MARGIN, Rules
+from mpinets_ros.planning.curve import is_clear
 from mpinets_ros.planning.ends import Ends, Span, find_ends, retreat_from
 from mpinets_ros.planning.errors import PlanningError, Reason
 from mpinets_ros.planning.exposure import exposure, slow_rates
@@ -21,6 +22,9 @@ from mpinets_ros.planning.timing import braking
 from mpinets_ros.policy.inference import Weights
 
 ROLLOUTS = 32  # before the search takes over
+# Noise moves a surface from one cloud to the next, which would block a path that only just keeps a
+# wide margin. So the first rollouts keep some more, of which their curves keep two thirds.
+SLACK, ROOMY_ROLLOUTS = 0.006, 12
 SEARCH_SAMPLES = 25  # between chances to give up
 # With one camera's view, a path that looks clear may not be. Unless the network thinks one safe,
 # and it keeps to seen space, it is held back until there are several to choose from.
@@ -66,32 +70,40 @@ def is_trusted(cloud: Cloud, hazard: float) -> bool:
     return bool(not cloud.field.camera[3] or hazard < SAFE_HAZARD)
 
 
+def _attempts(weights: Weights, cloud: Cloud, ends: Ends) -> Iterator[tuple[Rollout, Ends]]:
+    slack = min(SLACK, ends.rules.margin - END_MARGIN)
+    roomy = ROOMY_ROLLOUTS if slack > 0 else 0
+    for kept, count in (ends.roomier(slack), roomy), (ends, ROLLOUTS - roomy):
+        tries = rollouts(weights, cloud, kept.free, ends.leaving[-1], ends.entries)
+        yield from ((rollout, kept) for rollout in islice(tries, count))
+
+
 def _paths(
     weights: Weights, fallback: bool, cloud: Cloud, ends: Ends, options: Options
-) -> Iterator[tuple[Array, str] | None]:
-    problem = cloud, ends.free, ends.leaving[-1], ends.entries
+) -> Iterator[tuple[Array, Ends, str] | None]:
+    """Each with the rules that it keeps, and its source."""
     failed: list[Rollout] = []
-    held: list[tuple[bool, float, Array]] = []
-    for number, rollout in enumerate(islice(rollouts(weights, *problem), ROLLOUTS), 1):
+    held: list[tuple[bool, float, Array, Ends]] = []
+    for number, (rollout, kept) in enumerate(_attempts(weights, cloud, ends), 1):
         trusted = False
         if rollout.arrived:
             unseen = exposure(cloud.unseen, options, rollout.way).sum()
-            held.append((unseen > 0, rollout.hazard + unseen, rollout.way))
+            held.append((unseen > 0, rollout.hazard + unseen, rollout.way, kept))
             trusted = not unseen and is_trusted(cloud, rollout.hazard)
         else:
             failed.append(rollout)
         if trusted or len(held) == CHOICES or number == ROLLOUTS:
-            for *_, way in sorted(held, key=lambda entry: entry[:2]):
-                yield way, "policy"
+            for _, _, way, its_ends in sorted(held, key=lambda entry: entry[:2]):
+                yield way, its_ends, "policy"
             held.clear()
         yield None
     while fallback:
-        search = Search(*problem, seed=number)
+        search = Search(cloud, ends.free, ends.leaving[-1], ends.entries, seed=number)
         for rollout in failed:
             search.add(rollout.path, rollout.from_goal)
         while (path := search.grow(SEARCH_SAMPLES)) is None:
             yield None
-        yield path, "fallback"
+        yield path, ends, "fallback"
         number += 1
 
 
@@ -109,13 +121,15 @@ def routes(
         if found is None:
             yield None
             continue
-        path, source = found
-        for curve in ends.curves(cloud, path):
+        path, kept, source = found
+        slack = kept.rules.margin - ends.rules.margin
+        for curve in kept.curves(cloud, path):
             route = Route(*curve, ends, source, target, options)
             if route.is_barred(cloud):
                 barred += 1
                 break
-            yield route
+            if not slack or is_clear(cloud, ends.roomier(slack * 2 / 3).rules, route.curve):
+                yield route
         if barred >= (CHOICES if source == "policy" else 1):
             break
     if barred:

@@ -17,7 +17,7 @@ from mpinets_ros.planning.request import checked_target
 from mpinets_ros.planning.servo import Servo
 from mpinets_ros.planning.trajectory import Trajectory
 from mpinets_ros.ros.goal import Goal, Plan, unseen_lines
-from mpinets_ros.ros.inputs import Inputs
+from mpinets_ros.ros.inputs import MOST_AHEAD, Inputs
 from mpinets_ros.ros.status import OUTCOMES, READY, STARTING, State, Status
 from mpinets_ros.ros.stream import SAME_PLACE, Clock, Stream
 
@@ -102,9 +102,13 @@ class Pilot:
     def update(self, settings: PolicySettings, fresh: bool = False) -> None:
         now, before = self._clock(), self._now
         self._now = now
+        if not self._inputs.controller_listens and not (self._goal and self._goal.running):
+            self._stream = None  # what the next controller holds has nothing to do with it
         if now < before:
             self._start_over(before)
-            return
+        joints = self._inputs.joints
+        if self._stream and self._stream.outdated and joints.stamp <= now + MOST_AHEAD:
+            self._stream.restate(joints.at(joints.stamp))
         if self._stream and self._stream.strained and self._is_settled(settings):
             self._stream.release(self._inputs.joints.require())
         if not self._goal:
@@ -117,9 +121,9 @@ class Pilot:
 
     def _start_over(self, before: float) -> None:
         """The clock went back, so the times of all that is known mean nothing."""
-        joints, self._inputs.observation = self._inputs.joints, None
-        if self._stream and (q := joints.at(joints.stamp)) is not None:
-            self._stream.restate(before, q)
+        self._inputs.observation = None
+        if self._stream:
+            self._stream.outdated = self._stream.outdated or before
         if self._goal:
             self._goal.running = False
         self._end(State.FAILED, "clock_jump", f"The clock went back by {before - self._now:.2f} s.")

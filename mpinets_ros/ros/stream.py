@@ -15,6 +15,7 @@ from mpinets_ros.ros.reference import Reference
 TRANSIT = 0.02  # seconds of the command delay that are kept for the way to the controller
 SAME_PLACE = 0.005  # metres within which the arm counts as not having moved
 PAUSE = 0.15  # seconds between two steps that are more than a slow frame
+ON_CURVE = 0.03  # radians within which the arm is taken to be playing a window
 BRIDGE, RELEASE = 0.25, 1.0  # seconds that the controller gets to reach a point with no stamp
 
 Clock = Callable[[], float]
@@ -30,6 +31,7 @@ class Stream:
         # The servo's time counts from here: a float of the epoch resolves only 0.2 µs.
         self._origin = self._latest = clock()
         self.strained = False  # the arm has not followed, and the controller still pulls at it
+        self.outdated = 0.0  # the time from which the clock went back, until `restate`
 
     def has_lapsed(self, now: float) -> bool:
         """Whether all that was sent ran out while no step was taken."""
@@ -80,16 +82,20 @@ class Stream:
             self._send(0.0, np.array([RELEASE]), self.reference.state(0.0)[None])
             self.reference.end = self._clock() + RELEASE + TRANSIT
 
-    def restate(self, before: float, q: Array) -> None:
-        """After the clock went back from `before`: send the rest of the curve again, unstamped.
+    def restate(self, q: Array | None) -> None:
+        """After the clock went back: send the rest of the curve again from `q`, unstamped.
 
         A window that was on its way is now stamped in the future, and the controller would
         bridge to it by a long, unchecked swing.
         """
-        old, self.reference = self.reference, Reference(self.reference.rest)
-        if old.end > before:
-            times, states = old.points(before)
-            times -= times[np.abs(states[:, 0] - q).max(axis=1).argmin()]
+        old, before = self.reference, self.outdated
+        self.reference, self.outdated = Reference(old.rest), 0.0
+        if old.end <= before or q is None:
+            return
+        times, states = old.points(before)
+        distances = np.abs(states[:, 0] - q).max(axis=1)
+        if distances.min() < ON_CURVE:  # or else it was a simulation that started again
+            times -= times[distances.argmin()]
             times[-1] = max(times[-1], BRIDGE)
             self._send(0.0, times[times >= BRIDGE], states[times >= BRIDGE])
             self.reference.end = self._clock() + times[-1] + TRANSIT
