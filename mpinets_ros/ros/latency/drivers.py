@@ -25,7 +25,7 @@ from mpinets_ros.perception.depth import Intrinsics
 from mpinets_ros.ros import isolation
 from mpinets_ros.ros.clouds import image_message, info_message
 from mpinets_ros.ros.graph import NAMESPACE
-from mpinets_ros.ros.latency.timings import Timeline
+from mpinets_ros.ros.latency.timings import Timeline, microseconds
 from mpinets_ros.ros.node import EVERY, NEWEST
 from mpinets_ros.ros.simulated_sensors import read_command
 from mpinets_ros.sim.camera import DepthCamera
@@ -45,9 +45,9 @@ def _taken(subscription: Any, raw: bool) -> Iterator[tuple[Any, float, float]]:
             yield message, info["source_timestamp"] / 1e9, info["received_timestamp"] / 1e9
 
 
-def _stamp(serialized: bytes) -> tuple[int, int]:
+def _stamp(serialized: bytes) -> int:
     """Of a header, or of a message that begins with one."""
-    return struct.unpack_from("<iI", serialized, 4)
+    return microseconds(*struct.unpack_from("<iI", serialized, 4))
 
 
 class Drivers:
@@ -82,7 +82,7 @@ class Drivers:
         state = JointState(name=self._robot.joint_names + self._robot.finger_names)
         q, stamp, unused, frame = self._data.qpos, state.header.stamp, np.zeros(7), 0
         while self._running:
-            nanoseconds = time.time_ns()
+            nanoseconds = time.time_ns() // 1000 * 1000
             now = nanoseconds / 1e9
             for command, sent, arrived in _taken(self._commands, raw=False):
                 self.timeline.commands.append((sent, arrived))
@@ -107,7 +107,8 @@ class Drivers:
         self._info.publish(info_message(self._intrinsics, stamped))
         before = time.time()
         self._depth.publish(image)
-        timeline.frames.append(((stamped.stamp.sec, stamped.stamp.nanosec), before, time.time()))
+        after, stamp = time.time(), stamped.stamp
+        timeline.frames.append((microseconds(stamp.sec, stamp.nanosec), before, after))
 
     def close(self) -> None:
         self._running = False

@@ -7,8 +7,13 @@ import numpy as np
 
 from mpinets_ros.compiled import Array
 
-Stamp = tuple[int, int]  # of a frame, and of the cloud and the heartbeat that come of it
+Stamp = int  # microseconds: of a frame, and of the cloud and the heartbeat that come of it
 STAGES = "image sent", "perception", "policy", "command sent"
+
+
+def microseconds(sec: int, nanosec: int) -> Stamp:
+    """The nodes hold a stamp as a float, which changes it by up to 0.12 µs."""
+    return sec * 10**6 + round(nanosec / 1000)
 
 
 class Timings(NamedTuple):
