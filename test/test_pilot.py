@@ -35,7 +35,7 @@ class Bench:
         self.cell = Cell(Scene(format_version=1), {}, ROBOT.joint_names)
         self.inputs, self.settings = Inputs(ROBOT), PolicySettings(speed=0.5, auto_execute=True)
         self.inputs.unseen = np.zeros(SHAPE, bool)
-        self.inputs.controller_listens = True
+        self.inputs.controller_listens, self.leap_after = True, 0  # looks at the clock
         self.pilot = Pilot(planner, self.inputs, self, self.clock)
         self.statuses, self.sent, self.paths, self.plans = [], [], [], []
         self.scene, self.camera_works, self.joints_work = TABLE, True, True
@@ -46,7 +46,9 @@ class Bench:
     def clock(self):
         if self.stall:  # time passes between any two looks at the clock
             self.cell.advance(self.stall)
-        return self.cell.ros_time
+        now, self.leap_after = self.cell.ros_time, self.leap_after - 1
+        self.cell.clock_offset += 1.5 * (self.leap_after == 0)
+        return now
 
     def send(self, stamp, times, states):
         self.sent.append(states)
@@ -461,7 +463,7 @@ def test_a_window_that_is_late_is_never_sent(bench, mode, milliseconds):
 
 @pytest.mark.field_report("moveit/moveit2/issues/2220")
 @pytest.mark.parametrize("jump", [-50.0, -1.0, 1.0, 50.0])
-@pytest.mark.parametrize("after", [0.4, 0.8, 1.6])
+@pytest.mark.parametrize("after", [0.5, 0.6, 1.0, 1.8])
 def test_a_clock_that_jumps_keeps_the_arm_on_its_path_and_the_next_goal_works(bench, jump, after):
     bench.cell.clock_offset = 100.0
     bench.run(0.2)
@@ -483,3 +485,13 @@ def test_a_world_that_starts_again_is_sent_nothing_of_the_old_motion(bench):
     bench.cell, sent = Cell(Scene(format_version=1), {}, ROBOT.joint_names), len(bench.sent)
     assert bench.outcome() == (State.FAILED, "clock_jump")
     assert bench.stays() and len(bench.sent) == sent
+
+
+@pytest.mark.parametrize("looks", [1, 2, 3])
+def test_a_clock_that_leaps_in_the_middle_of_a_step_breaks_no_limit(bench, looks):
+    bench.go(LEFT, speed=0.25)
+    bench.run(1)
+    bench.leap_after = looks
+    bench.run(2)
+    bench.go(RIGHT, "b", speed=0.5)
+    assert bench.outcome("b")[0] is State.ARRIVED and not bench.cell.report().broken_limits

@@ -219,7 +219,7 @@ class Pilot:
         if stream.has_lapsed(self._now) and not self._is_settled(goal.settings):
             self._say(*_UNSETTLED)  # if the clock leapt ahead, the controller is still playing
             return
-        status = stream.step(observation)
+        status = stream.step(observation, self._now)
         if status is None:
             self._say(State.WAITING, "overloaded", "A step took longer than command_delay allows.")
         elif status.state == "waiting" and not goal.plan and status.reason != "giving_way":

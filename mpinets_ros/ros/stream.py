@@ -1,5 +1,6 @@
 """One run of a servo: its windows go to the controller in time, or not at all."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -16,7 +17,7 @@ TRANSIT = 0.02  # seconds of the command delay that are kept for the way to the 
 SAME_PLACE = 0.005  # metres within which the arm counts as not having moved
 PAUSE = 0.15  # seconds between two steps that are more than a slow frame
 ON_CURVE = 0.03  # radians within which the arm is taken to be playing a window
-BRIDGE, RELEASE = 0.25, 1.0  # seconds that the controller gets to reach a point with no stamp
+BRIDGE, RELEASE = 0.25, 1.0  # seconds that the controller gets to reach a point from wherever it is
 
 Clock = Callable[[], float]
 Send = Callable[[float, Array, Array], None]  # the stamp, times from it, and (n, 3, 7) states
@@ -30,6 +31,7 @@ class Stream:
         self._finger, self._delay, self._clock, self._send = start.finger, delay, clock, send
         # The servo's time counts from here: a float of the epoch resolves only 0.2 µs.
         self._origin = self._latest = clock()
+        self._earliest = self._origin + BRIDGE  # at which a window may begin
         self.strained = False  # the arm has not followed, and the controller still pulls at it
         self.outdated = 0.0  # the time from which the clock went back, until `restate`
 
@@ -37,19 +39,24 @@ class Stream:
         """Whether all that was sent ran out while no step was taken."""
         return now - self._latest > PAUSE and self._latest < self.reference.end - self._delay < now
 
-    def step(self, observation: Observation) -> Status | None:
-        """Send the next window. Returns its status, or None if it took too long to be sent."""
-        return self._deliver(lambda t: self.servo.step(t, observation))
+    def step(self, observation: Observation, judged: float) -> Status | None:
+        """Send the next window. Returns its status, or None if it took too long to be sent.
+
+        `judged`: when the arm was found fit to move and, after a lapse, at rest.
+        """
+        if self.has_lapsed(judged):  # the last window may have been lost, so set out by a bridge
+            self.reference, self._earliest = Reference(self.reference.rest), judged + BRIDGE
+        return self._deliver(lambda t: self.servo.step(t, observation), judged + PAUSE)
 
     def brake(self) -> None:
         """Should this come too late, the last window brakes by itself."""
-        self._deliver(self.servo.stop)
+        self._deliver(self.servo.stop, math.inf)
 
-    def _deliver(self, window_at: Callable[[float], Window]) -> Status | None:
+    def _deliver(self, window_at: Callable[[float], Window], deadline: float) -> Status | None:
         asked = self._clock()
-        if asked < self._latest:  # the clock went back
+        if not self._latest <= asked <= deadline:  # the clock has jumped
             return None
-        self._latest, begin = asked, asked + self._delay
+        self._latest, begin = asked, max(asked + self._delay, self._earliest)
         window = window_at(begin - self._origin)
         now = self._clock()
         if not asked <= now <= begin - TRANSIT:
