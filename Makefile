@@ -17,8 +17,11 @@ RUN := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u ROS_DISTRO \
 demo: $(VENV)/demo.done | system
 	$(RUN) $(BIN)/mpinets demo $(ARGS)
 
+# Compiling comes first, or else each worker and each node would do it over again.
 test: $(VENV)/train.done | system
-	$(RUN) $(BIN)/pytest $(ARGS)
+	$(RUN) $(BIN)/python -c "from mpinets_ros.perception.pipeline import warm_up; warm_up()" & \
+	$(RUN) $(BIN)/python -c "from mpinets_ros import Planner; Planner()"; wait
+	$(RUN) $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 test-gazebo: $(VENV)/train.done $(GAZEBO)/bin/gz | system
 	$(RUN) micromamba run -p $(abspath $(GAZEBO)) $(abspath $(BIN))/pytest -rP test/gazebo_closed_loop.py
