@@ -1,5 +1,7 @@
 """The map of unseen space."""
 
+import weakref
+
 import numpy as np
 import pytest
 from rig import ASIDE, FRONT, Rig, looking, render
@@ -107,3 +109,12 @@ def test_a_new_map_comes_a_few_times_a_second_and_none_outlives_a_clock_jump():
     assert maps[0] is not None and sum(unseen is not None for unseen in maps) == 4
     known = robot_points(ASIDE, 0.04)
     assert at(rig.survey(READY, after=-50, board=[0.8, 0.1, 0.5]), known).any()
+
+
+def test_a_map_that_is_forgotten_is_freed_at_once():
+    rig = Rig()
+    rig.survey(ASIDE)
+    rig.perception.survey()  # begins a round
+    survey = weakref.ref(rig.perception._survey)
+    rig.perception.forget()
+    assert survey() is None

@@ -15,6 +15,21 @@ _WIDTH = SHAPE[0] // SLICES
 AT_REST = 0.001  # metres of the body's travel
 
 
+def _look(states: Array, sights: Sequence[Sight]) -> Iterator[None]:
+    """No method: a survey and its round would hold each other, and outlive `forget`."""
+    by_body = [np.empty(sight.view.depth.shape, bool) for sight in sights]
+    for sight, cells in zip(sights, by_body):
+        cubes.mark_body(sight, cells)
+    yield
+    for first in range(0, SHAPE[0], _WIDTH):
+        part = states[first : first + _WIDTH]
+        seen = np.zeros_like(part)  # apart, so that one camera cannot erase what another sees
+        for sight, cells in zip(sights, by_body):
+            cubes.look(part, seen, first, sight, cells)
+        part |= seen
+        yield
+
+
 class Survey:
     """Space that the arm sweeps counts as known only once it has come to rest.
 
@@ -33,7 +48,7 @@ class Survey:
         """
         body, elapsed, self._stamp = sights[0].body, sights[0].stamp - self._stamp, sights[0].stamp
         if self._left == 0:
-            self._round, self._left = self._look(sights), SLICES + 1
+            self._round, self._left = _look(self._cubes, sights), SLICES + 1
         for _ in range(round(min(max(elapsed / PERIOD * (SLICES + 1), 1), self._left))):
             next(self._round)
             self._left -= 1
@@ -46,16 +61,3 @@ class Survey:
         unseen = (self._cubes & cubes.KNOWN) == 0
         cubes.clear_surfaces(unseen, surfaces)
         return np.asarray(unseen)
-
-    def _look(self, sights: Sequence[Sight]) -> Iterator[None]:
-        by_body = [np.empty(sight.view.depth.shape, bool) for sight in sights]
-        for sight, cells in zip(sights, by_body):
-            cubes.mark_body(sight, cells)
-        yield
-        for first in range(0, SHAPE[0], _WIDTH):
-            part = self._cubes[first : first + _WIDTH]
-            seen = np.zeros_like(part)  # apart, so that one camera cannot erase what another sees
-            for sight, cells in zip(sights, by_body):
-                cubes.look(part, seen, first, sight, cells)
-            part |= seen
-            yield
