@@ -160,6 +160,9 @@ def test_a_sound_cell_passes_and_a_moved_camera_fails(drivers, all_heard, tmp_pa
     result = run(tmp_path, CALIBRATION)
     assert result.exit_code == 0 and "Faults: 0. Warnings: 0." in result.output, result.output
     assert "at 200 Hz" in result.output and "ok      calibration fit" in result.output
+    nudged = Pose(camera_pose.position + (0, 0.025, 0), camera_pose.quaternion_xyzw)
+    write_calibration(tmp_path / "nudged.yaml", "panda_link0", OPTICAL, nudged)
+    assert "more than the margin" in run(tmp_path, tmp_path / "nudged.yaml").output
     moved = Pose(camera_pose.position + (0, 0.06, 0.03), camera_pose.quaternion_xyzw)
     write_calibration(tmp_path / "moved.yaml", "panda_link0", OPTICAL, moved)
     result = run(tmp_path, tmp_path / "moved.yaml")

@@ -495,3 +495,14 @@ def test_a_clock_that_leaps_in_the_middle_of_a_step_breaks_no_limit(bench, looks
     bench.run(2)
     bench.go(RIGHT, "b", speed=0.5)
     assert bench.outcome("b")[0] is State.ARRIVED and not bench.cell.report().broken_limits
+
+
+def test_a_clock_that_goes_back_twice_is_survived(bench):
+    bench.cell.clock_offset = 100.0
+    bench.run(0.2)
+    bench.set_off()
+    for _ in range(2):
+        bench.cell.clock_offset -= 5
+        bench.frame()
+    bench.go(RIGHT, "b")
+    assert bench.outcome("b")[0] is State.ARRIVED

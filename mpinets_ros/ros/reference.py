@@ -32,6 +32,10 @@ class Reference:
                 return np.array(window.state(time - begin))
         return np.array([self._start, np.zeros(7), np.zeros(7)])
 
+    def is_playing(self, time: float) -> bool:
+        """Whether a window still moves the arm."""
+        return bool(self._windows) and time < self.end
+
     def extend(self, begin: float, window: Window) -> bool:
         """Follow `window` from `begin` on. False if that changes nothing: the arm stays at rest."""
         times = np.r_[0.0, window.knot_times]

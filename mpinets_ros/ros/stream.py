@@ -97,7 +97,7 @@ class Stream:
         """
         old, before = self.reference, self.outdated
         self.reference, self.outdated = Reference(old.rest), 0.0
-        if old.end <= before or q is None:
+        if not old.is_playing(before) or q is None:
             return
         times, states = old.points(before)
         distances = np.abs(states[:, 0] - q).max(axis=1)

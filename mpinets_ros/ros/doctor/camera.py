@@ -111,12 +111,15 @@ class CameraCheck:
             Eye(self._config.perception, self._index, VoxelGrid()),
             camera_pose(mount, arm.q),
         )
-        eye.see(Capture(stamp, frame, pose, *arm, rides=rides), attached)
+        _, sight = eye.see(Capture(stamp, frame, pose, *arm, rides=rides), attached)
         fits, sentence = eye.verdict
         if fits is None:
             remedy = "Move the arm into the camera's view, and run this again."
             on_wrist = "A camera on the arm seldom sees enough of it: check its cloud in RViz."
             yield warning("calibration fit", sentence, on_wrist if rides else remedy)
+        elif fits and np.linalg.norm(sight.shift) > self._config.policy.margin:
+            remedy = "The arm would move, and could touch things. `mpinets calibrate` refines it."
+            yield warning("calibration fit", f"{sentence} That is more than the margin.", remedy)
         elif fits:
             yield ok("calibration fit", sentence)
         else:
