@@ -96,6 +96,8 @@ def test_the_manuals_script_runs_and_ctrl_c_stops_the_arm(simulation, client):
     manual = (Path(__file__).parents[1] / "docs/scripts.md").read_text(encoding="utf-8")
     script = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
     script += "    arm.go_to([-1, *arm.joints().q[1:]], speed=0.01, unseen_space='free')"
+    # A job that a shell starts in the background would ignore the signal.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n" + script
     environment = os.environ | simulation.graph.environment | {"PYTHONPATH": ":".join(sys.path)}
     first = len(client.statuses)
     with subprocess.Popen(

@@ -174,7 +174,7 @@ def test_a_sound_cell_passes_and_a_moved_camera_fails(drivers, all_heard, tmp_pa
 def test_drivers_that_are_missing_or_named_otherwise(drivers):
     drivers.arm(topic="/arm/joint_states")
     drivers.controller("fr3_arm_controller")
-    drivers.node("rosbag2_recorder").create_subscription(JointTrajectory, COMMANDS, print, 1)
+    drivers.node("rosbag2_recorder").create_subscription(JointTrajectory, COMMANDS, id, 1)
     drivers.node("hand").create_publisher(JointState, HAND, 1)
     camera = drivers.node("camera")
     camera.create_publisher(PointCloud2, DEPTH, 1)
