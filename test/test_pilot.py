@@ -40,6 +40,7 @@ class Bench:
         self.statuses, self.sent, self.paths, self.plans = [], [], [], []
         self.scene, self.camera_works, self.joints_work = TABLE, True, True
         self.cloud_skew, self.stall, self.zero_stamps = 0.0, 0, False
+        self.slow_messages = 0  # milliseconds that making one takes
         self.rng = np.random.default_rng(0)
         self.run(0.2)
 
@@ -49,6 +50,11 @@ class Bench:
         now, self.leap_after = self.cell.ros_time, self.leap_after - 1
         self.cell.clock_offset += 1.5 * (self.leap_after == 0)
         return now
+
+    def prepare(self, *message):
+        if self.slow_messages:
+            self.cell.advance(self.slow_messages)
+        return lambda: self.send(*message)
 
     def send(self, stamp, times, states):
         self.sent.append(states)
@@ -137,7 +143,7 @@ def test_a_goal_is_reached_in_short_windows_that_each_end_at_rest(bench, mode, e
 
 @both_modes
 def test_limits_hold_at_full_speed_whatever_the_latency(bench, mode):
-    bench.go(LEFT, mode=mode, speed=1.0, max_tracking_error=0.05)
+    bench.go(LEFT, mode=mode, speed=1.0, margin=0.05, max_tracking_error=0.05)
     assert bench.outcome()[0] is State.ARRIVED
     assert not [limit for limit in bench.cell.report().broken_limits if "commanded" in limit]
 
@@ -149,7 +155,9 @@ def test_tracking_error_grows_with_speed_and_fits_the_default_margin(bench):
         for bearing, reach, height in rng.uniform([0.3, 0.35, 0.1], [1.5, 0.75, 0.5], (6, 3)):
             side = -1 if bench.cell.q[0] > 0 else 1
             position = reach * np.cos(bearing), side * reach * np.sin(bearing), height
-            bench.go(Pose(position, [1, 0, 0, 0]), speed=speed, max_tracking_error=0.05)
+            bench.go(
+                Pose(position, [1, 0, 0, 0]), speed=speed, margin=0.05, max_tracking_error=0.05
+            )
             halt, quiet = bench.cell.time + 0.3 / speed, 0
             while quiet < 25:
                 bench.frame()
@@ -451,13 +459,16 @@ def test_a_controller_that_goes_away_ends_the_goal(bench):
 
 
 @both_modes
-@pytest.mark.parametrize("milliseconds", [70, 300])
+@pytest.mark.parametrize(
+    ("where", "milliseconds"), [("stall", 70), ("stall", 300), ("slow_messages", 400)]
+)
 @pytest.mark.field_report("frankarobotics/libfranka/issues/60")
-def test_a_window_that_is_late_is_never_sent(bench, mode, milliseconds):
+def test_a_window_that_is_late_is_never_sent(bench, mode, where, milliseconds):
     bench.set_off(mode=mode, max_joint_age=1, max_cloud_age=2)
-    sent, bench.stall = len(bench.sent), milliseconds
+    sent = len(bench.sent)
+    setattr(bench, where, milliseconds)
     assert bench.run(0.01)[:2] == (State.WAITING, "overloaded") and len(bench.sent) == sent
-    bench.stall = 0
+    setattr(bench, where, 0)
     assert bench.outcome()[0] is State.ARRIVED and bench.is_at(LEFT)
 
 

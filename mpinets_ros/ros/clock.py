@@ -1,10 +1,15 @@
 """The ROS time, read afresh even in the middle of a callback."""
 
+import time
+
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from mpinets_ros.ros.stream import Clock
+
+# Wall seconds. After a stall, the middleware's thread has yet to take in the newest /clock.
+STALL, CATCHING_UP = 0.15, 0.03
 
 
 def live_clock(node: Node) -> Clock:
@@ -26,7 +31,13 @@ def live_clock(node: Node) -> Clock:
     executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(reader)
 
+    last_read = time.monotonic()
+
     def now() -> float:
+        nonlocal last_read
+        if time.monotonic() > last_read + STALL:
+            time.sleep(CATCHING_UP)
+        last_read = time.monotonic()
         for _ in range(2):  # after a spin that found work, the next only ends that wait
             executor.spin_once(timeout_sec=0.0)
         return float(reader.get_clock().now().nanoseconds / 1e9)

@@ -1,6 +1,7 @@
 """Decides when the arm may move: it plans, previews, executes, holds and ends goals."""
 
 import math
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -27,7 +28,7 @@ _UNSETTLED = State.WAITING, "arm_moving", "The arm has not come to rest."
 
 
 class Outputs(Protocol):
-    def send(self, stamp: float, times: Array, states: Array) -> None: ...
+    def prepare(self, stamp: float, times: Array, states: Array) -> Callable[[], None]: ...
     def report(self, status: Status) -> None: ...
     def show(self, path: Array, unseen: Array) -> None: ...
     def offer(self, stamp: float, plan: Trajectory | None) -> None: ...
@@ -211,7 +212,7 @@ class Pilot:
 
     def _run(self, goal: Goal, plan: Plan) -> None:
         servo, delay = goal.servo(self._planner), goal.settings.command_delay
-        self._stream = Stream(servo, plan.start, delay, self._clock, self._outputs.send)
+        self._stream = Stream(servo, plan.start, delay, self._clock, self._outputs.prepare)
         goal.running = True
         self._say(State.MOVING, "", "Moving.")
 

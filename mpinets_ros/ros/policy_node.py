@@ -1,9 +1,13 @@
 """The policy node: the labelled cloud, joint states and a goal in, trajectory windows out."""
 
+from collections.abc import Callable
+from functools import partial
+
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.duration import Duration
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import Image, JointState, PointCloud2
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -83,9 +87,9 @@ class PolicyNode(SettingsNode[PolicySettings]):
         self.create_service(Trigger, "execute", self._on_execute)
         self._watchdog = self.wall_timer(0.05, self._update)
 
-    def send(self, stamp: float, times: Array, states: Array) -> None:
-        names = self.robot.joint_names
-        self._commands.publish(messages.trajectory_message(names, stamp, times, states))
+    def prepare(self, stamp: float, times: Array, states: Array) -> Callable[[], None]:
+        message = messages.trajectory_message(self.robot.joint_names, stamp, times, states)
+        return partial(self._commands.publish, serialize_message(message))
 
     def report(self, status: Status) -> None:
         self._publish_status(status)

@@ -1,6 +1,6 @@
 """The curve that the controller has been told to follow, on the ROS clock.
 
-A message is stamped with the time of sending, and repeats what is left of the earlier windows
+A message is stamped with the time of its making, and repeats what is left of the earlier windows
 before the new one begins. So the controller plays the checked curve exactly, however long the
 message takes to arrive, provided that it is in before the new window begins. A zero stamp would
 shift each window by its own latency, and the controller would bridge the gaps unchecked.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 
@@ -20,15 +21,17 @@ ON_CURVE = 0.03  # radians within which the arm is taken to be playing a window
 BRIDGE, RELEASE = 0.25, 1.0  # seconds that the controller gets to reach a point from wherever it is
 
 Clock = Callable[[], float]
-Send = Callable[[float, Array, Array], None]  # the stamp, times from it, and (n, 3, 7) states
+# From the stamp, times after it and (n, 3, 7) states: a call that publishes them, and does no more.
+Prepare = Callable[[float, Array, Array], Callable[[], None]]
 
 
 class Stream:
     def __init__(
-        self, servo: Follower, start: ArmState, delay: float, clock: Clock, send: Send
+        self, servo: Follower, start: ArmState, delay: float, clock: Clock, prepare: Prepare
     ) -> None:
         self.servo, self.reference = servo, Reference(start.q)
-        self._finger, self._delay, self._clock, self._send = start.finger, delay, clock, send
+        self._finger, self._delay, self._clock = start.finger, delay, clock
+        self._prepare = prepare
         # The servo's time counts from here: a float of the epoch resolves only 0.2 µs.
         self._origin = self._latest = clock()
         self._earliest = self._origin + BRIDGE  # at which a window may begin
@@ -57,13 +60,16 @@ class Stream:
         if not self._latest <= asked <= deadline:  # the clock has jumped
             return None
         self._latest, begin = asked, max(asked + self._delay, self._earliest)
-        window = window_at(begin - self._origin)
-        now = self._clock()
-        if not asked <= now <= begin - TRANSIT:
+        window, reference = window_at(begin - self._origin), copy(self.reference)
+        moves = reference.extend(begin, window)
+        publish = self._prepare(asked, *reference.points(asked)) if moves else None
+        # Last of all: a message that a stall holds up from here on makes the reference jump.
+        if not asked <= self._clock() <= begin - TRANSIT:
             self.servo.withdraw()
             return None
-        if self.reference.extend(begin, window):
-            self._send(now, *self.reference.points(now))
+        if publish:
+            publish()
+        self.reference = reference
         return window.status
 
     def check_tracking(self, stamp: float, arm: ArmState, limit: float) -> None:
@@ -86,7 +92,7 @@ class Stream:
         self.strained = False
         if arm.distance(arm._replace(q=self.reference.rest)) > SAME_PLACE:
             self.reference = Reference(arm.q)
-            self._send(0.0, np.array([RELEASE]), self.reference.state(0.0)[None])
+            self._prepare(0.0, np.array([RELEASE]), self.reference.state(0.0)[None])()
             self.reference.end = self._clock() + RELEASE + TRANSIT
 
     def restate(self, q: Array | None) -> None:
@@ -104,5 +110,5 @@ class Stream:
         if distances.min() < ON_CURVE:  # or else it was a simulation that started again
             times -= times[distances.argmin()]
             times[-1] = max(times[-1], BRIDGE)
-            self._send(0.0, times[times >= BRIDGE], states[times >= BRIDGE])
+            self._prepare(0.0, times[times >= BRIDGE], states[times >= BRIDGE])()
             self.reference.end = self._clock() + times[-1] + TRANSIT
